@@ -70,6 +70,7 @@ def maximize_likelihood(
     if penalty is None:
         penalty = np.zeros((len(lift), len(lift)))
     best, step, inverse = -np.inf, np.zeros(len(lift)), np.zeros_like(penalty)
+    gain = 0.0
     for _ in range(_MAX_STEPS):
         value, gradient, information = _derivatives(x, y, w, moments.mean, theta)
         value -= theta @ penalty @ theta / 2
@@ -85,10 +86,9 @@ def maximize_likelihood(
         whitened_step = solver @ (lift.T @ (gradient - penalty @ theta))
         step, inverse = lift @ whitened_step, lift @ solver @ lift.T
         theta = theta + step
-        # A wild row makes early steps tiny, so the gain must have vanished as well.
-        if np.abs(whitened_step).max() < tolerance and step @ (gradient - penalty @ theta) < (
-            tolerance * 10
-        ):
+        # A wild row makes the steps tiny far from the maximum, but there the gain falls slowly.
+        previous, gain = gain, whitened_step @ curvature @ whitened_step
+        if np.abs(whitened_step).max() < tolerance and gain < 0.1 * previous + 1e-14:
             return theta, inverse, np.zeros(len(theta))
     return theta, inverse, step
 
