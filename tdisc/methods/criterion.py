@@ -1,0 +1,206 @@
+"""The smoothed criterion on the unit sphere, with its threshold profiled out.
+
+With u = (a'z - b) / h, it is the weighted mean of gain * K(u). For the top-tau rule the
+gain is y, and b makes the mean of K(u) equal tau. For Horowitz's rule b maximises it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tdisc import metrics
+from tdisc.arrays import Array, blocks, gram, take_rows
+from tdisc.methods.kernels import Kernel
+from tdisc.sample import Sample
+
+_ALL_ROWS = 20_000  # below this, picking out the boundary's rows costs more than it saves
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """The half-space a'z >= b, where a has length 1."""
+
+    a: Array
+    b: float
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The rows that a criterion works on: all of them, or those near a boundary.
+
+    Attributes:
+        z: Their coordinates.
+        gain: What selecting each is worth.
+        w: Their weights.
+        tame_w: Their weights in the estimating equations, where a wild row has none.
+        quota: The weight to select among them, or None for a free threshold.
+    """
+
+    z: Array
+    gain: Array
+    w: Array
+    tame_w: Array
+    quota: float | None
+
+    def threshold(self, score: Array, kernel: Kernel, h: float, b: float) -> float:
+        """The profiled threshold, by Newton's method from `b` inside a bracket."""
+        low, high, leap = -np.inf, np.inf, h
+        for _ in range(100):
+            u = (score - b) / h
+            density, slope = kernel.derivatives(u)
+            if self.quota is None:
+                gain = self.tame_w * self.gain
+                excess, rate = -(gain @ density), -(gain @ slope)
+            else:
+                excess, rate = self.w @ kernel.cdf(u) - self.quota, self.w @ density
+            step = h * excess / rate if abs(excess) < rate * leap / h else np.sign(excess) * leap
+            if abs(step) < 1e-4 * h or high - low < 1e-9 * h:
+                return float(b + step)
+            low, high = (b, high) if excess > 0 else (low, b)
+            b = b + step if low < b + step < high else (low + high) / 2
+            leap *= 1 if self.quota is None else 2
+        return float(b)
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A sample in the coordinates z = (x - mean) basis. `tau=None` frees the threshold."""
+
+    sample: Sample
+    gain: Array
+    tau: float | None
+    mean: Array
+    basis: Array
+
+    @classmethod
+    def whitened(cls, sample: Sample, tau: float | None, gain: Array | None = None) -> "Problem":
+        moments = sample.tame_moments
+        return cls(sample, sample.y if gain is None else gain, tau, moments.mean, moments.basis)
+
+    def coordinates(self, x: Array) -> Array:
+        z = np.empty((len(x), self.basis.shape[1]), order="F")
+        for block in blocks(*x.shape):
+            z[block] = (self.basis.T @ (x[block] - self.mean).T).T
+        return z
+
+    def score(self, a: Array) -> Array:
+        coef = self.basis @ a
+        return self.sample.x @ coef - self.mean @ coef
+
+    def rows(self, kept: Array | None = None, above: float = 0.0) -> Rows:
+        """All rows, or those at positions `kept`, with weight `above` selected already."""
+        sample = self.sample
+        quota = None if self.tau is None else self.tau * sample.n - above
+        if kept is None:
+            return Rows(self.coordinates(sample.x), self.gain, sample.w, sample.tame_w, quota)
+        z = np.empty((len(kept), self.basis.shape[1]), order="F")
+        for block in blocks(len(kept), sample.p):
+            z[block] = self.coordinates(take_rows(sample.x, kept[block]))
+        return Rows(z, self.gain[kept], sample.w[kept], sample.tame_w[kept], quota)
+
+    def thinned(self, per_class: int) -> "Problem":
+        """The same problem on a subsample. The gain must depend on the class alone."""
+        sample = self.sample.thinned(per_class)
+        by_class = self.gain[[self.sample.y.argmin(), self.sample.y.argmax()]]
+        return replace(self, sample=sample, gain=by_class[sample.y.astype(int)])
+
+    def on_boundary(
+        self, start: Rule, reach: float, solve: Callable[[Rows, Rule], Rule]
+    ) -> tuple[Rows, Rule]:
+        """Run `solve` on the rows within `reach` of the boundary, and again if it leaves them."""
+        if self.sample.n <= _ALL_ROWS:
+            rows = self.rows()
+            return rows, solve(rows, start)
+        rule, margin = start, 1.2
+        distance = self.score(rule.a) - rule.b
+        if self.tau is not None:  # the start's threshold may come from another sample
+            cut = metrics.threshold(distance, self.tau, self.sample.w)
+            if abs(cut) > reach / 5:
+                rule, distance = Rule(rule.a, rule.b + cut), distance - cut
+        while True:
+            near, above = np.abs(distance) < margin * reach, distance >= margin * reach
+            rows = self.rows(np.flatnonzero(near), self.sample.w @ above)
+            if len(rows.w):
+                rule = solve(rows, rule)
+                distance = self.score(rule.a) - rule.b
+                strayed = ~near & (np.where(above, distance, -distance) < 0.8 * reach)
+                if self.sample.tame_w @ strayed < 0.5:
+                    return rows, rule
+            margin *= 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """The criterion at one rule. Values are sums over `rows`, not means."""
+
+    rows: Rows
+    kernel: Kernel
+    h: float
+    rule: Rule
+    u: Array
+
+    @classmethod
+    def at(cls, rows: Rows, kernel: Kernel, h: float, guess: Rule) -> "Point":
+        """At the direction `guess.a`, with the threshold profiled from `guess.b`."""
+        score = rows.z @ guess.a
+        b = rows.threshold(score, kernel, h, guess.b)
+        return cls(rows, kernel, h, Rule(guess.a, b), (score - b) / h)
+
+    def value(self) -> float:
+        return float((self.rows.tame_w * self.rows.gain) @ self.kernel.cdf(self.u))
+
+    def derivatives(self) -> tuple[Array, Array, Array, float]:
+        """The gradient and Hessian in a, db/da, and lambda: the mean gain on the boundary."""
+        rows, h = self.rows, self.h
+        density, slope = self.kernel.derivatives(self.u)
+        if rows.quota is None:
+            level, pull = 0.0, rows.tame_w * rows.gain * slope
+        else:
+            pull = rows.tame_w * density
+            level = float(pull @ rows.gain / (pull.sum() or 1.0))
+        center = pull @ rows.z / (pull.sum() or 1.0)
+        residual = rows.tame_w * (rows.gain - level)
+        force = residual * density
+        gradient = (force @ rows.z - force.sum() * center) / h
+        return gradient, gram(rows.z, residual * slope, center) / h**2, center, level
+
+
+def tangent_basis(a: Array) -> Array:
+    """Orthonormal columns that span the directions orthogonal to the unit vector `a`."""
+    mirror = a.copy()
+    mirror[0] += np.copysign(1.0, a[0])
+    return (np.eye(len(a)) - np.outer(mirror, mirror) / abs(mirror[0]))[:, 1:]
+
+
+def ascend(
+    rows: Rows, kernel: Kernel, h: float, start: Rule, tolerance: float = 1e-6, steps: int = 100
+) -> tuple[Point, bool]:
+    """Newton steps on the sphere to the nearest maximum. Returns it, and whether it converged."""
+    point = Point.at(rows, kernel, h, start)
+    value = point.value()
+    for _ in range(steps):
+        a, b = point.rule.a, point.rule.b
+        if len(a) == 1:
+            return point, True
+        gradient, hessian, center, _ = point.derivatives()
+        tangent = tangent_basis(a)
+        curvature = (a @ gradient) * np.eye(len(a) - 1) - tangent.T @ hessian @ tangent
+        sizes, axes = np.linalg.eigh(curvature)
+        # Absolute curvatures turn a saddle into a way up.
+        sizes = np.maximum(np.abs(sizes), 1e-14 * np.abs(sizes).max() + 1e-100)
+        step = tangent @ (axes @ (axes.T @ (tangent.T @ gradient) / sizes))
+        if step @ gradient < 1e-13 * len(rows.w):
+            return point, True
+        step *= min(1.0, 0.5 / np.linalg.norm(step))
+        while True:
+            length = np.linalg.norm(a + step)
+            guess = Rule((a + step) / length, (b + center @ step) / length)
+            trial = Point.at(rows, kernel, h, guess)
+            if np.linalg.norm(step) < tolerance * min(h, 1.0):
+                return trial, True
+            if (trial_value := trial.value()) >= value - 1e-12 * abs(value):
+                break
+            step /= 3
+        point, value = trial, trial_value
+    return point, False
