@@ -89,6 +89,11 @@ class Boundary:
         return np.append(force.sum(), force @ z), information, drift
 
 
+def pseudo_weights(rows: Rows, size: float) -> Array:
+    """Each row's leverage in a sample of effective `size`."""
+    return np.minimum(np.einsum("ij,ij->i", rows.z, rows.z) / size, 1.0)
+
+
 def curve_along(point: Point, pseudo: Array, rate: float) -> Curve:
     """The best logistic curve in the score, holding the rule fixed."""
     rows, rule = point.rows, point.rule
@@ -123,7 +128,7 @@ def solve(
 
     Returns the last state, and whether it converged.
     """
-    pseudo = np.minimum(np.einsum("ij,ij->i", rows.z, rows.z) / size, 1.0)
+    pseudo = pseudo_weights(rows, size)
     point = Point.at(rows, kernel, h, start)
     curve = start if isinstance(start, Curve) else curve_along(point, pseudo, rate)
     trust, last, done = 1.0, np.zeros(len(start.a) + 1), False

@@ -35,6 +35,7 @@ class Rows:
         w: Their weights.
         tame_w: Their weights in the estimating equations, where a wild row has none.
         quota: The weight to select among them, or None for a free threshold.
+        positions: Where they are in the sample.
     """
 
     z: Array
@@ -42,6 +43,7 @@ class Rows:
     w: Array
     tame_w: Array
     quota: float | None
+    positions: Array | slice
 
     def threshold(self, score: Array, kernel: Kernel, h: float, b: float) -> float:
         """The profiled threshold, by Newton's method from `b` inside a bracket."""
@@ -93,11 +95,20 @@ class Problem:
         sample = self.sample
         quota = None if self.tau is None else self.tau * sample.n - above
         if kept is None:
-            return Rows(self.coordinates(sample.x), self.gain, sample.w, sample.tame_w, quota)
-        z = np.empty((len(kept), self.basis.shape[1]), order="F")
-        for block in blocks(len(kept), sample.p):
-            z[block] = self.coordinates(take_rows(sample.x, kept[block]))
-        return Rows(z, self.gain[kept], sample.w[kept], sample.tame_w[kept], quota)
+            z = self.coordinates(sample.x)
+        else:
+            z = np.empty((len(kept), self.basis.shape[1]), order="F")
+            for block in blocks(len(kept), sample.p):
+                z[block] = self.coordinates(take_rows(sample.x, kept[block]))
+        where = slice(None) if kept is None else kept
+        return Rows(z, self.gain[where], sample.w[where], sample.tame_w[where], quota, where)
+
+    def rows_near(self, rule: Rule, reach: float) -> Rows:
+        if self.sample.n <= _ALL_ROWS:
+            return self.rows()
+        distance = self.score(rule.a) - rule.b
+        above = self.sample.w @ (distance >= reach)
+        return self.rows(np.flatnonzero(np.abs(distance) < reach), above)
 
     def thinned(self, per_class: int) -> "Problem":
         """The same problem on a subsample. The gain must depend on the class alone."""
@@ -117,7 +128,7 @@ class Problem:
         if self.tau is not None:  # the start's threshold may come from another sample
             cut = metrics.threshold(distance, self.tau, self.sample.w)
             if abs(cut) > reach / 5:
-                rule, distance = Rule(rule.a, rule.b + cut), distance - cut
+                rule, distance = replace(rule, b=rule.b + cut), distance - cut
         while True:
             near, above = np.abs(distance) < margin * reach, distance >= margin * reach
             rows = self.rows(np.flatnonzero(near), self.sample.w @ above)

@@ -100,7 +100,4 @@ class _Climbers:
             value = value - level * (share - self.tau)
             shift = np.clip(2 * (share - self.tau) / (steepness * mass), -2 * h, 2 * h)
         move = angle * gradient / size[:, None]
-        moved = _unit(a + move)
-        if self.tau is not None:  # in whitened columns a quantile changes little with direction
-            move = (moved - a) + a * (1 - (moved * a).sum(axis=1, keepdims=True))
-        return value, moved, b + shift + (center * move).sum(axis=1)
+        return value, _unit(a + move), b + shift + (center * move).sum(axis=1)

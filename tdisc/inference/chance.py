@@ -1,0 +1,73 @@
+"""The test of "no better than chance": the outcome is unrelated to the rule's columns.
+
+Without a signal the direction is not identified, so no Wald statistic can make this test.
+Two tests that stay valid then share the level, by Bonferroni's inequality: a score test of
+the class means, and the rule itself, fitted on half of the rows and tried on the others.
+"""
+
+import numpy as np
+from scipy.special import betainc, chdtrc
+
+from tdisc import metrics
+from tdisc.arrays import Array
+from tdisc.errors import TdiscError
+from tdisc.inference.covariance import meat, variance_of_sum
+from tdisc.inference.folds import make_splits
+from tdisc.inference.heldout import Candidate, cross_score
+from tdisc.inference.parallel import Workers
+from tdisc.sample import Sample
+
+DECISIVE = 1e-3  # below the smallest level that tables mark, so the costlier test is skipped
+_MEANS_SHARE = 0.7
+
+
+def chance_pvalue(candidate: Candidate) -> float:
+    pvalue = _equal_means(candidate.sample) / _MEANS_SHARE
+    if pvalue > DECISIVE:
+        pvalue = min(pvalue, _split_halves(candidate) / (1 - _MEANS_SHARE))
+    return min(1.0, pvalue)
+
+
+def _equal_means(sample: Sample) -> float:
+    """The logit's score test, with the larger of its pooled and its robust variance."""
+    moments, w = sample.tame_moments, sample.tame_w
+    residual = w * (sample.y - np.average(sample.y, weights=w))
+    score = moments.basis.T @ (residual @ sample.x - residual.sum() * moments.mean)
+
+    def scores(rows: slice) -> Array:
+        return (sample.x[rows] - moments.mean) * residual[rows, None]
+
+    robust = moments.basis.T @ meat(scores, sample.n, sample.groups) @ moments.basis
+    # The robust variance is too small for a rare level with no positives, and the pooled
+    # one for a rare level with some, or under clustering.
+    sizes, axes = np.linalg.eigh(robust)
+    statistic = np.sum((axes.T @ score) ** 2 / np.maximum(sizes, residual @ residual))
+    return float(chdtrc(len(score), statistic))
+
+
+def _split_halves(candidate: Candidate) -> float:
+    """Each half's binomial test of the positives in its top tau, with the other half's rule."""
+    sample, tau = candidate.sample, candidate.tau
+    try:
+        splits = make_splits(2, sample, np.arange(sample.n), sample.n, candidate.seed)
+    except TdiscError:  # too few positives to split
+        return 1.0
+    (held,) = cross_score([candidate], splits, Workers(1, progress=False))
+    pvalues = []
+    for rows, score in zip(held.parts, held.scores, strict=True):
+        y, w = sample.y[rows], sample.w[rows]
+        rate = np.average(y, weights=w)
+        lean = w * (metrics.selection(score, tau, w) - tau)
+        excess = lean * (y - rate)
+        variance = np.sum((w * (y - rate)) ** 2) * (lean @ (lean / w)) / w.sum()
+        if sample.groups is not None:
+            inflation = variance_of_sum(excess, sample.groups[rows]) / (excess @ excess + 1e-100)
+            variance *= max(1.0, inflation)
+        if excess.sum() <= 0 or variance <= 0:
+            pvalues.append(1.0)
+            continue
+        # A binomial count with this mean and variance has the right skew for rare outcomes.
+        trials = (tau * w.sum()) ** 2 * rate * (1 - rate) / variance
+        hits = min(trials, trials * (rate + excess.sum() / (tau * w.sum())))
+        pvalues.append(float(betainc(hits, trials - hits + 1, rate)))
+    return min(1.0, 2 * min(pvalues))

@@ -1,0 +1,30 @@
+"""Permutation importance, for rules that have no coefficients to read."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tdisc import metrics
+from tdisc.arrays import Array
+from tdisc.methods.scorers import Scorer
+from tdisc.sample import Sample
+
+_ROWS = 20_000
+_REPEATS = 3
+
+
+def precision_lost(
+    scorer: Scorer, sample: Sample, tau: float, terms: Sequence[Sequence[int]], seed: int
+) -> Array:
+    """For each group of columns, the precision that shuffling it among the rows costs."""
+    rng = np.random.default_rng(seed)
+    sample = sample.take(sample.order[rng.permutation(sample.n)[:_ROWS]])
+    whole = metrics.precision(sample.y, scorer(sample.x), tau, sample.w)
+    lost = np.zeros(len(terms))
+    for _ in range(_REPEATS):
+        donors, x = rng.permutation(sample.n), sample.x.copy(order="F")
+        for i, columns in enumerate(terms):
+            x[:, columns] = sample.x[:, columns][donors]
+            lost[i] += whole - metrics.precision(sample.y, scorer(x), tau, sample.w)
+            x[:, columns] = sample.x[:, columns]
+    return lost / _REPEATS

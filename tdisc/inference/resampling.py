@@ -1,0 +1,93 @@
+"""The bootstrap and subsampling, of rows or of whole clusters, for any statistic."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from tdisc.arrays import Array
+from tdisc.errors import TdiscError
+from tdisc.inference.parallel import Workers
+from tdisc.sample import Sample
+
+DEFAULT_REPLICATES = {"bootstrap": 999, "subsample": 200}
+_BATCH = 20  # replicates per task, so that the sample is shipped rarely
+
+#: A resample to a vector, or to None where the fit fails.
+Statistic = Callable[[Sample], Array | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Replicates:
+    """Deviations from the full-sample statistic, rescaled to the full sample's size."""
+
+    deviations: Array
+    failed: int
+    units: int  # rows or clusters in each resample
+
+    @property
+    def cov(self) -> Array:
+        """The mean square about the estimate, so that a resampled bias counts too."""
+        count, width = self.deviations.shape
+        if count < max(2, self.failed):
+            return np.full((width, width), np.nan)
+        return self.deviations.T @ self.deviations / count
+
+
+def subsample_size(sample: Sample, units: int) -> int:
+    """units^0.8, raised towards half of them until the rarer class has 15 rows a column."""
+    rarer = min(sample.y.sum(), sample.n - sample.y.sum())
+    wanted = max(units**0.8, units * 15 * sample.p / rarer)
+    return max(1, int(min(wanted, units / 2)))
+
+
+def resample(
+    statistic: Statistic,
+    estimate: Array,
+    sample: Sample,
+    kind: str,
+    count: int,
+    rate: float,
+    seed: int,
+    workers: Workers,
+) -> Replicates:
+    """`count` replicates of a statistic whose error shrinks like n^-rate.
+
+    Each replicate has its own seed, so the workers' number and order change nothing.
+    """
+    # Numbering the units by their content keeps the draws free of the row order.
+    unit = np.empty(sample.n, dtype=int)
+    unit[sample.order] = np.arange(sample.n)
+    if sample.groups is not None:
+        first = np.full(sample.groups.max() + 1, sample.n)
+        np.minimum.at(first, sample.groups, unit)
+        unit = np.argsort(np.argsort(first))[sample.groups]
+    units = int(unit.max()) + 1
+    size = units if kind == "bootstrap" else subsample_size(sample, units)
+    bare = Sample(sample.x, sample.y, sample.w)
+    task = partial(_batch, statistic, bare, unit, size, seed)
+    batches = [range(start, min(start + _BATCH, count)) for start in range(0, count, _BATCH)]
+    values = [value for batch in workers.map(task, batches, kind.capitalize()) for value in batch]
+    kept = [value for value in values if value is not None and np.isfinite(value).all()]
+    # A subsample overlaps the full sample, which pulls the two estimates together.
+    factor = 1.0 if kind == "bootstrap" else (size / units) ** rate / np.sqrt(1 - size / units)
+    deviations = (np.reshape(kept, (len(kept), len(estimate))) - estimate) * factor
+    return Replicates(deviations, count - len(kept), size)
+
+
+def _batch(
+    statistic: Statistic, sample: Sample, unit: Array, size: int, seed: int, numbers: range
+) -> list[Array | None]:
+    units, values = int(unit.max()) + 1, []
+    for number in numbers:
+        rng = np.random.default_rng([seed, number])
+        drawn = rng.choice(units, size, replace=size == units)
+        counts = np.bincount(drawn, minlength=units)[unit]
+        rows = np.flatnonzero(counts)
+        resampled = sample.take(rows, counts[rows])
+        try:
+            values.append(statistic(resampled) if np.ptp(resampled.y) else None)
+        except (np.linalg.LinAlgError, TdiscError):
+            values.append(None)
+    return values

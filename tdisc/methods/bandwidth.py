@@ -1,0 +1,39 @@
+"""The smoothed rule's default bandwidth, in standard deviations of the score.
+
+The sandwich is honest when the direction's error is small beside h, and the bias is small
+when h is. At bandwidth h the squared angular error is about e / h, where e is proportional
+to the number of coefficients over the information near the boundary. The rule takes
+h ~ e^(1/4), so that the bias vanishes faster than the standard error, and widens it
+to a multiple of the error itself when the data are thin.
+"""
+
+import numpy as np
+
+from tdisc.methods.boundary import Boundary
+
+WIDEST = 4.0  # wider windows are flat over the data
+_RATE_CONSTANT = 2.0
+_ERRORS_PER_BANDWIDTH = 5.0
+_EVENTS_PER_COEFFICIENT = 5.0
+
+
+def suggest(state: Boundary, size: float) -> float:
+    """The bandwidth that this fit calls for, if its rows stand for an effective `size`."""
+    h, w, free = state.point.h, state.point.rows.w, max(len(state.curve.a) - 1, 1)
+    information = state.kernel_terms[0] * state.variance
+    noise = information @ (state.kernel_terms[0] / w)
+    events = size / w.sum() * information.sum() ** 2 / (noise + 1e-100) + 1e-100
+    # The fitted slope's square includes the noise of every coefficient.
+    signal = max(state.curve.slope**2 - free / events, 0.1 * state.curve.slope**2)
+    error = h * free / (events * signal)
+    wanted = max(
+        _RATE_CONSTANT * error ** (1 / 4),
+        (_ERRORS_PER_BANDWIDTH**2 * error) ** (1 / 3),
+        h * min(2.0, np.sqrt(_EVENTS_PER_COEFFICIENT * free / events)),
+    )
+    return on_grid(min(wanted, WIDEST))
+
+
+def on_grid(h: float) -> float:
+    """The nearest of a ladder of values 9% apart, so that the path to a fit leaves no trace."""
+    return float(f"{2 ** (np.round(8 * np.log2(h)) / 8):.2g}")
