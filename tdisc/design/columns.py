@@ -1,0 +1,166 @@
+"""One column of data in the form that the rest of the intake sees, whatever its library."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from tdisc.arrays import Array
+from tdisc.errors import TdiscError
+
+Kind = Literal["number", "bool", "text", "category", "date", "other"]
+
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
+_DATES = ("date", "datetime", "datetime64", "timedelta", "timedelta64", "time", "period")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Values by position.
+
+    Attributes:
+        values: Numbers in their own dtype; for text and categories, positions in `levels`;
+            otherwise a pandas array. Arbitrary where `missing`.
+        missing: A mask, or None if nothing is missing.
+        levels: A category's are in the user's order, those of text in no order.
+    """
+
+    name: str
+    kind: Kind
+    values: Any
+    missing: Array | None = None
+    levels: list[Any] = field(default_factory=list)
+    ordered: bool = False
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind in ("number", "bool")
+
+    @property
+    def is_labelled(self) -> bool:
+        return self.kind in ("text", "category")
+
+    def take(self, rows: Array | None) -> "Column":
+        """The rows at these positions; None stands for all."""
+        if rows is None:
+            return self
+        missing = None if self.missing is None else mask_or_none(self.missing[rows])
+        return replace(self, values=self.values.take(rows), missing=missing)
+
+    def labelled(self) -> "Column":
+        """The same column as codes into its distinct values."""
+        if self.is_labelled:
+            return self
+        if self.kind == "other":
+            raise TdiscError(
+                f"{self.name!r} holds values that are neither numbers nor labels, such as "
+                f"{listed(self.values[:1])}. Convert it to one number or label per row."
+            )
+        present = slice(None) if self.missing is None else ~self.missing
+        codes = np.full(len(self.values), -1)
+        codes[present], levels = pd.factorize(self.values[present])
+        return Column(self.name, "text", codes, self.missing, levels.tolist())
+
+    def used(self) -> list[int]:
+        """Positions of the levels that occur in a labelled column without missing values."""
+        return np.flatnonzero(np.bincount(self.values)).tolist()
+
+    def series(self, floats: bool) -> pd.Series:
+        """A copy for a formula's expressions to work on; numbers as float64 if `floats`."""
+        values = self.values
+        if self.kind == "category":
+            values = pd.Categorical.from_codes(values, pd.Index(self.levels), self.ordered)
+        elif self.kind == "text":
+            labels = pd.Series([*self.levels, None], dtype=object).to_numpy()
+            return pd.Series(labels[values], dtype=object, name=self.name, copy=False)
+        elif self.missing is not None and self.is_numeric:
+            values = np.where(self.missing, np.nan, values.astype(float))
+        elif self.is_numeric:
+            whole = not floats and bool(np.all(values == np.trunc(values.astype(float))))
+            values = values.astype((bool if self.kind == "bool" else np.int64) if whole else float)
+        else:
+            values = values.copy()
+        return pd.Series(values, name=self.name, copy=False)
+
+
+def mask_or_none(mask: Array) -> Array | None:
+    return mask if mask.any() else None
+
+
+def listed(values: Collection[Any], limit: int = 6) -> str:
+    """Some of the values, for a message."""
+    shown = ", ".join(repr(value) for value in islice(values, limit))
+    return shown if len(values) <= limit else f"{shown} and {len(values) - limit:,} more"
+
+
+def from_numbers(name: str, values: Array, missing: Array | None = None) -> Column:
+    values = np.ascontiguousarray(values)
+    if values.dtype.kind == "f":
+        missing = np.isnan(values) if missing is None else missing | np.isnan(values)
+    kind: Kind = "bool" if values.dtype.kind == "b" else "number"
+    return Column(name, kind, values, None if missing is None else mask_or_none(missing))
+
+
+def from_codes(
+    name: str, kind: Kind, codes: Array, levels: list[Any], ordered: bool = False
+) -> Column:
+    """A labelled column from positions in `levels`, -1 where missing."""
+    return Column(name, kind, codes, mask_or_none(codes < 0), levels, ordered)
+
+
+def from_pandas(name: str, series: pd.Series) -> Column:
+    dtype: Any = series.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        array: Any = series.array
+        levels = dtype.categories.tolist()
+        return from_codes(name, "category", array.codes, levels, bool(dtype.ordered))
+    if dtype.kind in "biuf":
+        if not hasattr(dtype, "numpy_dtype"):
+            return from_numbers(name, series.to_numpy())
+        filled = series.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
+        return from_numbers(name, filled, series.isna().to_numpy())
+    if dtype.kind in "mM":
+        return _opaque(name, "date", series)
+    try:
+        codes, distinct = pd.factorize(series.array)
+    except (TypeError, NotImplementedError):  # lists and the like
+        return _opaque(name, "other", series)
+    return _from_objects(name, series, codes, np.asarray(distinct, dtype=object))
+
+
+def _opaque(name: str, kind: Kind, series: pd.Series) -> Column:
+    return Column(name, kind, series.array, mask_or_none(series.isna().to_numpy()))
+
+
+def _from_objects(name: str, series: pd.Series, codes: Array, distinct: Array) -> Column:
+    """Judge a column by its distinct values, since its dtype does not tell."""
+    content = pd.api.types.infer_dtype(distinct)
+    if content in ("string", "bytes", "interval"):
+        return from_codes(name, "text", codes, distinct.tolist())
+    if content in _DATES:
+        dates = pd.to_datetime(series, errors="coerce") if content == "date" else series
+        return _opaque(name, "date", dates)
+    if any(isinstance(value, str) for value in distinct):  # a spreadsheet's 0, 1, 2, "3+"
+        merged, levels = pd.factorize(np.array([as_text(value) for value in distinct], object))
+        return from_codes(name, "text", np.append(merged, -1)[codes], levels.tolist())
+    if content == "boolean":
+        return from_numbers(name, np.append(distinct, False).astype(bool)[codes], codes < 0)
+    if content in _NUMBERS or all(map(_is_real, distinct)):
+        numbers = np.array([*distinct, 0]) if content == "integer" else np.append(distinct, 0)
+        numbers = numbers if numbers.dtype.kind == "i" else numbers.astype(float)
+        return from_numbers(name, numbers[codes], codes < 0)
+    if content == "complex":
+        return _opaque(name, "other", series)
+    return from_codes(name, "text", codes, distinct.tolist())  # enums, UUIDs, tuples
+
+
+def _is_real(value: Any) -> bool:
+    return hasattr(value, "__float__") and not isinstance(value, complex)
+
+
+def as_text(value: Any) -> str:
+    """The value as a file would spell it: 2.0 is "2"."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

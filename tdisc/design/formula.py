@@ -1,0 +1,150 @@
+"""A formula's text becomes its outcome and terms. The grammar is formulaic's."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from formulaic.errors import FormulaicError
+from formulaic.parser import DefaultFormulaParser
+from formulaic.parser.types import ASTNode, Factor, Token
+
+from tdisc.errors import TdiscError
+
+_STRING_OR_QUOTED = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|`([^`]*)`""")
+_ALIAS = re.compile(r"_quoted_([0-9a-f]*)_")
+_PARSER = DefaultFormulaParser()
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One factor of a term: a column's name, or Python code with aliases for quoted names."""
+
+    text: str
+    is_code: bool
+
+    @property
+    def name(self) -> str:
+        return _with_backticks(self.text) if self.is_code else self.text
+
+
+@dataclass(frozen=True)
+class Formula:
+    """
+    Attributes:
+        terms: Products of pieces, main effects first, with no intercept.
+        mentioned: Every column named outside code, even if only to remove it.
+    """
+
+    outcome: Piece
+    terms: tuple[tuple[Piece, ...], ...]
+    mentioned: tuple[str, ...]
+    has_dot: bool
+
+
+def unquoted(identifier: str) -> str | None:
+    """The name in backticks that this identifier stands for, if it is an alias."""
+    match = _ALIAS.fullmatch(identifier)
+    return bytes.fromhex(match[1]).decode() if match else None
+
+
+def _alias(name: str) -> str:
+    # formulaic's own aliases can collide, and it then draws from the global random state.
+    return f"_quoted_{name.encode().hex()}_"
+
+
+def _with_backticks(text: str) -> str:
+    return _ALIAS.sub(lambda match: f"`{unquoted(match[0])}`", text)
+
+
+@lru_cache(maxsize=256)
+def parse(formula: str, others: tuple[str, ...] = ()) -> Formula:
+    """Parse `formula`, in which "." stands for the columns `others`."""
+    text = _STRING_OR_QUOTED.sub(lambda match: match[1] or _alias(match[2]), formula)
+    context = {"__formulaic_variables_available__": ["_no_column_"]}
+    try:
+        tree: Any = _PARSER.get_ast(text, context=context)
+        nodes = list(_walk(tree))
+        _check_operators(formula, tree, nodes)
+        has_dot = any(isinstance(node, ASTNode) and node.operator.symbol == "." for node in nodes)
+        if others:
+            context = {"__formulaic_variables_available__": [_alias(name) for name in others]}
+            text = _alias_names(text, nodes)
+        sides: Any = _PARSER.get_terms(text, context=context)
+    except TdiscError:
+        raise
+    except (FormulaicError, SyntaxError, ValueError, TypeError, StopIteration) as error:
+        reason = _with_backticks(str(error).partition("\n")[0]).rstrip(".")
+        raise TdiscError(
+            f"Cannot read the formula {formula!r}: {reason}. Write it as 'y ~ x1 + x2', with "
+            "arithmetic inside I() and unusual column names in backticks."
+        ) from error
+    outcomes = [_pieces(term) for term in sides.lhs]
+    if len(outcomes) != 1 or len(outcomes[0]) != 1:
+        raise TdiscError(
+            f"The formula {formula!r} must have one outcome left of '~'. To compute it from "
+            "several columns, write I(...)."
+        )
+    terms = sorted(filter(None, map(_pieces, sides.rhs)), key=len)
+    names = [x.token for x in nodes if isinstance(x, Token) and x.kind is Token.Kind.NAME]
+    mentioned = tuple(unquoted(name) or name for name in names)
+    return Formula(outcomes[0][0], tuple(dict.fromkeys(terms)), mentioned, has_dot)
+
+
+def _alias_names(text: str, nodes: list[Any]) -> str:
+    """Spell every column as an alias, so that `. - x` finds x among the dot's columns."""
+    names = [x for x in nodes if isinstance(x, Token) and x.kind is Token.Kind.NAME]
+    for token in sorted(names, key=lambda token: token.source_start or 0, reverse=True):
+        start = token.source_start or 0
+        if unquoted(token.token) is None:
+            text = text[:start] + _alias(token.token) + text[start + len(token.token) :]
+    return text
+
+
+def _walk(tree: Any) -> Iterator[Any]:
+    pending = [tree]
+    while pending:
+        node = pending.pop()
+        yield node
+        if isinstance(node, ASTNode):
+            pending.extend(reversed(list(node.args)))
+
+
+def _pieces(term: Any) -> tuple[Piece, ...]:
+    pieces = []
+    for factor in term.factors:
+        if factor.eval_method is Factor.EvalMethod.PYTHON:
+            pieces.append(Piece(factor.expr, True))
+        elif factor.eval_method is Factor.EvalMethod.LOOKUP:
+            pieces.append(Piece(unquoted(factor.expr) or factor.expr, False))
+        elif factor.expr != "1":
+            raise TdiscError(
+                f"The term {_with_backticks(str(term))} multiplies by a number. Write arithmetic "
+                "inside I(), as in I(2 * x)."
+            )
+    return tuple(pieces)
+
+
+def _check_operators(formula: str, tree: Any, nodes: list[Any]) -> None:
+    """Refuse what the grammar accepts but does not read as the user means it."""
+    if not (isinstance(tree, ASTNode) and tree.operator.symbol == "~" and tree.operator.arity == 2):
+        raise TdiscError(f"The formula {formula!r} has no outcome. Write it as 'y ~ x1 + x2'.")
+    for node in nodes:
+        if not isinstance(node, ASTNode) or node.operator.arity != 2:
+            continue
+        symbol, (left, right) = node.operator.symbol, node.args
+        if symbol == "|":
+            raise TdiscError(
+                f"The formula {formula!r} has several parts. For fixed effects, add C(name) as a "
+                "term; for a logical or, write I(a | b)."
+            )
+        if not isinstance(left, Token) or not isinstance(right, Token):
+            continue
+        if symbol in ("**", "^") or (symbol in ("*", ":") and left.token == right.token):
+            base = _with_backticks(left.token)
+            power = right.token if symbol in ("**", "^") else 2
+            raise TdiscError(
+                f"In a formula, {base}{symbol}{_with_backticks(right.token)} crosses {base} with "
+                f"itself, which is just {base}. For the power, write I({base}**{power})."
+            )

@@ -1,0 +1,120 @@
+"""Which columns the terms expand to, and the one routine that fills them."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations, product
+
+import numpy as np
+
+from tdisc.arrays import Array
+from tdisc.design.checks import not_finite
+from tdisc.design.columns import listed
+from tdisc.design.expressions import Value
+from tdisc.design.factors import Categorical, Factor
+from tdisc.errors import TdiscError
+
+MAX_COLUMNS = 1000
+_LARGEST = 1e140  # sums of squares must not overflow
+
+Block = dict[Factor, bool]  # the factors to multiply, and whether each leaves out a level
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One design column: the product of a field from each of some factors."""
+
+    name: str
+    term: str
+    parts: tuple[tuple[Factor, int], ...]
+
+    @property
+    def discrete(self) -> bool:
+        return all(factor.discrete for factor, _ in self.parts)
+
+
+def lay_out(terms: Sequence[Sequence[Factor]], n: int) -> tuple[list[Slot], list[str]]:
+    """The design's columns, and the terms that have none because a factor has one level."""
+    spanned: set[frozenset[Factor]] = {frozenset()}  # the threshold is always an intercept
+    blocks = {
+        ":".join(factor.expression.name for factor in term): _blocks(term, spanned)
+        for term in terms
+    }
+    widths = {term: sum(map(_width, blocks[term])) for term in blocks}
+    _check_width(widths, n)
+    slots = [slot for term in blocks for block in blocks[term] for slot in _slots(term, block)]
+    counts = Counter(slot.name for slot in slots)
+    if repeated := [name for name, count in counts.items() if count > 1]:
+        raise TdiscError(f"Two design columns are named {listed(repeated)}. Rename one of them.")
+    return slots, [term for term, width in widths.items() if not width]
+
+
+def _blocks(term: Sequence[Factor], spanned: set[frozenset[Factor]]) -> list[Block]:
+    """Code the term so that it adds exactly what earlier terms do not span.
+
+    A categorical factor spans its contrasts and a constant, so the term is a sum over the
+    subsets of such factors. Subsets that are new are kept, and two that differ in one factor
+    merge into one with that factor's full set of indicators.
+    """
+    labelled = [factor for factor in term if isinstance(factor, Categorical)]
+    if len(labelled) > 10:
+        raise TdiscError("A term may cross at most 10 categorical factors. Use fewer.")
+    blocks: list[Block] = []
+    for size in range(len(labelled) + 1):
+        for subset in combinations(labelled, size):
+            block = {x: x in subset for x in term if x in subset or x not in labelled}
+            if frozenset(block) not in spanned:
+                spanned.add(frozenset(block))
+                _merge(blocks, block)
+    return blocks
+
+
+def _merge(blocks: list[Block], block: Block) -> None:
+    for other in blocks:
+        if len(block) == len(other) + 1 and other.items() <= block.items():
+            (extra,) = block.keys() - other.keys()
+            if block[extra]:
+                blocks.remove(other)
+                return _merge(blocks, {**block, extra: False})
+    blocks.append(block)
+
+
+def _width(block: Block) -> int:
+    return math.prod(len(factor.fields(reduced)) for factor, reduced in block.items())
+
+
+def _slots(term: str, block: Block) -> list[Slot]:
+    fields = [[(x, field) for field in x.fields(reduced)] for x, reduced in block.items()]
+    products = (parts[::-1] for parts in product(*reversed(fields)))  # the first varies fastest
+    return [Slot(":".join(x.name(field) for x, field in parts), term, parts) for parts in products]
+
+
+def _check_width(widths: Mapping[str, int], n: int) -> None:
+    total = sum(widths.values())
+    if total <= MAX_COLUMNS and total < n:
+        return
+    widest = max(widths, key=widths.__getitem__)
+    limit = f"the limit is {MAX_COLUMNS:,}" if total > MAX_COLUMNS else f"only {n:,} usable rows"
+    culprit = f" {widest!r} alone makes {widths[widest]:,}." if widths[widest] > 1 else ""
+    raise TdiscError(
+        f"The formula makes too many columns: {total:,}, and {limit}.{culprit} Use fewer terms, "
+        "or group rare levels."
+    )
+
+
+def fill(slots: Sequence[Slot], values: Mapping[Factor, Value], n: int) -> Array:
+    """The design matrix, column-major. Each column is written in place."""
+    x = np.empty((n, len(slots)), order="F")
+    writers = {factor: factor.writer(value) for factor, value in values.items()}
+    spare = np.empty(n)
+    with np.errstate(all="ignore"):
+        for slot, out in zip(slots, x.T, strict=True):
+            (factor, field), *others = slot.parts
+            writers[factor](field, out)
+            for other, field in others:
+                writers[other](field, spare)
+                out *= spare
+            if (others or not isinstance(factor, Categorical)) and not out @ out < _LARGEST**2:
+                raise not_finite(slot.name, max(int(np.sum(~(np.abs(out) < _LARGEST))), 1))
+    return x

@@ -1,0 +1,131 @@
+"""Columns by name from pandas, polars and pyarrow tables, without copying where possible."""
+
+import difflib
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tdisc.design.columns import Column, from_codes, from_numbers, from_pandas, listed
+from tdisc.errors import TdiscError
+
+
+class Table:
+    """A read-only view of the user's data. Rows are known by position alone."""
+
+    def __init__(self, data: Any) -> None:
+        if isinstance(data, Mapping | pd.Series):
+            data = _frame_of(data)
+        libraries = {cls.__module__.partition(".")[0] for cls in type(data).__mro__}
+        if isinstance(data, pd.DataFrame):
+            self._read, labels = _pandas_column, data.columns.tolist()
+        elif "polars" in libraries and hasattr(data, "get_column"):
+            self._read, labels = _polars_column, data.columns
+        elif "pyarrow" in libraries and hasattr(data, "column_names"):
+            self._read, labels = _arrow_column, data.column_names
+        else:
+            raise TdiscError(
+                f"The data must be a pandas or polars DataFrame or a pyarrow Table, not "
+                f"{type(data).__name__}. Give an array names with pd.DataFrame(array, "
+                "columns=[...]); load a lazy frame with .collect() or .compute()."
+            )
+        self._data = data
+        self._labels = {str(label): label for label in labels}
+        self._all_labels = labels
+        self.index = data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(len(data))
+
+    @property
+    def names(self) -> Collection[str]:
+        return self._labels.keys()
+
+    def column(self, name: str) -> Column:
+        if name not in self._labels:
+            raise unknown_column(name, self.names)
+        if len(self._labels) < len(self._all_labels):
+            copies = sum(str(label) == name for label in self._all_labels)
+            if copies > 1:
+                raise TdiscError(
+                    f"The data has {copies} columns named {name!r}. Rename or drop the duplicates."
+                )
+        return self._read(name, self._data, self._labels[name])
+
+
+def unknown_column(name: str, names: Collection[str]) -> TdiscError:
+    folded = {other.lower(): other for other in names}
+    close = [folded[match] for match in difflib.get_close_matches(name.lower(), folded, n=1)]
+    close += [other for other in names if name in other.replace("-", " ").split()]
+    if not close:
+        hint = f"Add it, or use one of its columns: {listed(names, 12)}."
+    elif close[0].isidentifier():
+        hint = f"Did you mean {close[0]!r}?"
+    else:
+        hint = f"Did you mean {close[0]!r}? In a formula, write it in backticks: `{close[0]}`."
+    return TdiscError(f"The data has no column {name!r}. {hint}")
+
+
+def _frame_of(data: Mapping[Any, Any] | pd.Series) -> pd.DataFrame:
+    """A frame from a dict of columns, or from one row."""
+    if isinstance(data, pd.Series):
+        return data.to_frame().T
+    try:
+        return pd.DataFrame([data] if all(map(pd.api.types.is_scalar, data.values())) else data)
+    except ValueError as error:
+        raise TdiscError(f"The data is not a table: {error}. Pass a DataFrame.") from error
+
+
+def _pandas_column(name: str, data: Any, label: Any) -> Column:
+    return from_pandas(name, data[label])
+
+
+def _arrow_column(name: str, data: Any, label: Any) -> Column:
+    import pyarrow as pa
+
+    array = data.column(label)
+    if pa.types.is_dictionary(array.type):
+        column = from_pandas(name, array.to_pandas())
+        return column if column.ordered else _sorted_category(column)
+    if pa.types.is_integer(array.type) and array.null_count:  # floats would round long IDs
+        return from_pandas(name, array.to_pandas(types_mapper=pd.ArrowDtype))
+    return from_pandas(name, array.to_pandas())
+
+
+def _polars_column(name: str, data: Any, label: Any) -> Column:
+    import polars as pl
+
+    series = data.get_column(label)
+    dtype = series.dtype
+    if dtype == pl.Enum:
+        return from_codes(name, "category", _codes(series), dtype.categories.to_list(), True)
+    if dtype in (pl.String, pl.Categorical):
+        levels = series.unique().drop_nulls().cast(pl.String)
+        codes = _codes(series.cast(pl.Enum(levels)))
+        column = from_codes(name, "text", codes, levels.to_list())
+        return column if dtype == pl.String else _sorted_category(column)
+    if dtype.is_float():
+        return from_numbers(name, series.to_numpy())
+    if dtype.is_decimal() or str(dtype).endswith("Int128"):
+        return from_numbers(name, series.cast(pl.Float64).to_numpy())
+    if dtype.is_integer() or dtype == pl.Boolean:
+        if not series.null_count():
+            return from_numbers(name, series.to_numpy())
+        filled = series.fill_null(strategy="zero")
+        return from_numbers(name, filled.to_numpy(), series.is_null().to_numpy())
+    if dtype in (pl.Date, pl.Datetime, pl.Duration):
+        dates = pd.Series(series.to_numpy())
+        if zone := getattr(dtype, "time_zone", None):
+            dates = dates.dt.tz_localize("UTC").dt.tz_convert(zone)
+        return from_pandas(name, dates)
+    return from_pandas(name, pd.Series(series.to_list(), dtype=object))
+
+
+def _codes(enum: Any) -> Any:
+    return enum.to_physical().cast(int).fill_null(-1).to_numpy()
+
+
+def _sorted_category(column: Column) -> Column:
+    """Levels that came in order of appearance, sorted so that row order does not matter."""
+    order = sorted(range(len(column.levels)), key=column.levels.__getitem__)
+    codes = np.append(np.argsort(order), -1)[column.values]
+    return replace(column, kind="category", values=codes, levels=[column.levels[i] for i in order])
