@@ -1,0 +1,203 @@
+"""A normal mixture with class labels, and the precision of rules under it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import expit, logsumexp, ndtr, ndtri
+
+from tdisc import metrics
+from tdisc.arrays import Array
+from tdisc.errors import TdiscError, check_count, check_share
+from tdisc.population.search import Components, local_maxima, profile
+
+_POINTS = 2**16  # per component; integrals are then good to about 1e-4 in few dimensions
+
+
+@dataclass(frozen=True, eq=False)
+class HalfSpace:
+    """The set direction'x >= threshold, with its probability and its share of positives."""
+
+    direction: Array
+    threshold: float
+    share: float
+    precision: float
+
+    @property
+    def angle(self) -> float:
+        """The direction's angle in the plane of the first two columns, in degrees."""
+        return float(np.degrees(np.arctan2(*np.append(self.direction, 0.0)[1::-1])))
+
+    def contains(self, x: ArrayLike) -> Array:
+        return _points(x, len(self.direction)) @ self.direction >= self.threshold
+
+
+@dataclass(frozen=True, eq=False)
+class BestSet:
+    """The set log P(Y=1 | x) / P(Y=0 | x) >= threshold, with its share of positives."""
+
+    mixture: "NormalMixture" = field(repr=False)
+    threshold: float
+    share: float
+    precision: float
+
+    def contains(self, x: ArrayLike) -> Array:
+        return self.mixture.log_odds(x) >= self.threshold
+
+
+class NormalMixture:
+    """A population in which X is N(means[k], covs[k]) and Y is labels[k] with chance shares[k].
+
+    Args:
+        shares: The components' sizes, in any unit.
+        means: A row for each component.
+        covs: For each component a matrix, the columns' variances, or one variance for all.
+        labels: Each component's class, 0 or 1.
+
+    >>> two = NormalMixture([9, 1], means=[[0, 0], [1, 1]], covs=[1, 1], labels=[0, 1])
+    >>> round(two.best_half_space(0.1).angle, 3), round(two.precision([1, 0], 0.1), 3)
+    (45.0, 0.332)
+    """
+
+    def __init__(
+        self, shares: ArrayLike, means: ArrayLike, covs: ArrayLike | list, labels: ArrayLike
+    ) -> None:
+        self._parts = Components.checked(shares, means, covs, labels)
+        self.shares, self.means, self.covs, self.labels = self._parts
+        self.p: int = self.means.shape[1]
+        self.rate = float(self.shares @ self.labels)
+        self.columns = [f"x{j + 1}" for j in range(self.p)]
+
+    def __repr__(self) -> str:
+        return f"<NormalMixture: {len(self.shares)} components, p={self.p}, rate={self.rate:.3g}>"
+
+    def with_noise(self, columns: int, rotate: bool = False) -> "NormalMixture":
+        """With standard normal columns added. `rotate` mixes all columns by a fixed rotation."""
+        check_count("The number of noise columns", columns, least=0)
+        p = self.p + columns
+        covs = np.tile(np.eye(p), (len(self.shares), 1, 1))
+        covs[:, : self.p, : self.p] = self.covs
+        means = np.pad(self.means, ((0, 0), (0, columns)))
+        wider = NormalMixture(self.shares, means, covs, self.labels)
+        if not rotate:
+            return wider
+        q, r = np.linalg.qr(np.random.default_rng(p).standard_normal((p, p)))
+        return wider.transformed(q * np.sign(np.diag(r)))
+
+    def transformed(self, matrix: ArrayLike) -> "NormalMixture":
+        """The population of `x @ matrix`."""
+        a = np.asarray(matrix, dtype=float)
+        if a.ndim != 2 or len(a) != self.p:
+            raise TdiscError(f"The matrix must have {self.p} rows, but has shape {a.shape}.")
+        return NormalMixture(self.shares, self.means @ a, a.T @ self.covs @ a, self.labels)
+
+    def sample(self, n: int, seed: int = 0) -> pd.DataFrame:
+        """Columns y, x1, x2, ... in random order, with each component's size fixed at its share."""
+        check_count("n", n)
+        check_count("seed", seed, least=0)
+        rng = np.random.default_rng(seed)
+        by_class = np.argsort(self.labels, kind="stable")  # so that class sizes round well too
+        ends = np.rint(n * np.cumsum(self.shares[by_class])).astype(int)
+        component = rng.permutation(np.repeat(by_class, np.diff(ends, prepend=0)))
+        x = rng.standard_normal((n, self.p))
+        for k, (mean, root) in enumerate(zip(self.means, self._roots, strict=True)):
+            x[component == k] = mean + x[component == k] @ root.T
+        return pd.DataFrame(
+            {"y": self.labels[component], **dict(zip(self.columns, x.T, strict=True))}
+        )
+
+    def log_odds(self, x: ArrayLike) -> Array:
+        """log P(Y=1 | x) / P(Y=0 | x) for each row: the best possible score."""
+        x = _points(x, self.p)
+        logs = np.empty((len(self.shares), len(x)))
+        for k, root in enumerate(self._roots):
+            distance = np.sum(((x - self.means[k]) @ np.linalg.inv(root).T) ** 2, axis=1)
+            logs[k] = np.log(self.shares[k]) - np.log(np.diag(root)).sum() - distance / 2
+        return logsumexp(logs[self.labels == 1], axis=0) - logsumexp(logs[self.labels == 0], axis=0)
+
+    def probability(self, x: ArrayLike) -> Array:
+        """P(Y=1 | x) for each row."""
+        return expit(self.log_odds(x))
+
+    def half_space(
+        self, direction: ArrayLike, tau: float = 0.1, *, threshold: float | None = None
+    ) -> HalfSpace:
+        """The half-space with this direction and probability tau, or with this threshold.
+
+        In closed form: component k lies in a'x >= b with chance Phi((a'm_k - b) / sqrt(a'S_k a)).
+        The direction may be a fit's `params`. The result is scaled to a direction of length 1.
+        """
+        a = _points(direction, self.p)[0]
+        length = float(np.linalg.norm(a))
+        if not 0 < length < np.inf:
+            raise TdiscError("The direction must be finite and not all zero.")
+        a = a / length
+        check_share("tau", tau)
+        b = profile(self._parts, a[None], tau)[0][0] if threshold is None else threshold / length
+        inside = self.shares * ndtr((self.means @ a - b) / np.sqrt(self.covs @ a @ a))
+        if not inside.sum() > 0:
+            raise TdiscError(f"Nothing lies beyond threshold={threshold!r}. Choose a lower one.")
+        precision = inside @ self.labels / inside.sum()
+        return HalfSpace(a, float(b), float(inside.sum()), float(precision))
+
+    def precision(
+        self, rule: ArrayLike | Callable[[pd.DataFrame], ArrayLike], tau: float = 0.1
+    ) -> float:
+        """P(Y=1) in the population's top tau, ranked by a direction or by any scoring function.
+
+        A direction's is exact. A function, such as a fit's `predict`, gets a frame with columns
+        x1, x2, ..., and its precision is found by quasi-Monte Carlo integration.
+        """
+        if not callable(rule):
+            return self.half_space(rule, tau).precision
+        check_share("tau", tau)
+        x, w, log_odds = self._grid
+        score = np.asarray(rule(pd.DataFrame(x, columns=self.columns, copy=True)), dtype=float)
+        if score.shape != w.shape or np.isnan(score).any():
+            raise TdiscError("The scoring function must return one number for each row.")
+        return metrics.precision(expit(log_odds), score, tau, w)
+
+    def local_half_spaces(self, tau: float = 0.1) -> list[HalfSpace]:
+        """The local maxima of the precision over directions, best first."""
+        check_share("tau", tau)
+        return [self.half_space(a, tau) for a in local_maxima(self._parts, tau)]
+
+    def best_half_space(self, tau: float = 0.1) -> HalfSpace:
+        """Maximise P(Y=1 | a'X >= b) subject to P(a'X >= b) = tau and |a| = 1."""
+        return self.local_half_spaces(tau)[0]
+
+    def best_set(self, tau: float = 0.1) -> BestSet:
+        """The best set of any shape, where P(Y=1 | x) is highest, by quasi-Monte Carlo."""
+        check_share("tau", tau)
+        _, w, log_odds = self._grid
+        precision = metrics.precision(expit(log_odds), log_odds, tau, w)
+        return BestSet(self, metrics.threshold(log_odds, tau, w), tau, precision)
+
+    @cached_property
+    def _roots(self) -> Array:
+        return np.linalg.cholesky(self.covs)
+
+    @cached_property
+    def _grid(self) -> tuple[Array, Array, Array]:
+        """Integration points, their weights and their log odds."""
+        from scipy.stats.qmc import Sobol
+
+        z = ndtri(Sobol(self.p, seed=0).random(_POINTS).clip(1e-12))
+        x = np.concatenate([m + z @ r.T for m, r in zip(self.means, self._roots, strict=True)])
+        return x, np.repeat(self.shares * len(self.shares), _POINTS), self.log_odds(x)
+
+
+def _points(x: ArrayLike, p: int) -> Array:
+    """Rows of p numbers. Labelled input is read by the names x1, x2, ..., in any order."""
+    names = [f"x{j + 1}" for j in range(p)]
+    if isinstance(x, pd.DataFrame) and set(names) <= set(x.columns):
+        x = x[names]
+    elif isinstance(x, pd.Series) and set(x.index) <= set(names):
+        x = x.reindex(names, fill_value=0.0)
+    points = np.atleast_2d(np.asarray(x, dtype=float))
+    if points.ndim != 2 or points.shape[1] != p:
+        raise TdiscError(f"The population has {p} columns, but the input has shape {np.shape(x)}.")
+    return points
