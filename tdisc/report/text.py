@@ -1,5 +1,6 @@
 """Plain text that fits a terminal."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -34,13 +35,15 @@ def render(document: Document) -> str:
 
 
 def _wrap(text: str, width: int, lead: str = "") -> list[str]:
-    return textwrap.wrap(
-        one_line(text),
+    # The placeholder keeps "p < 0.05" on one line.
+    lines = textwrap.wrap(
+        re.sub(r"(\*+ )?\bp [<=] ", lambda claim: claim[0].replace(" ", "\0"), one_line(text)),
         width,
         initial_indent=lead,
         subsequent_indent=" " * len(lead),
         break_on_hyphens=False,
     )
+    return [line.replace("\0", " ") for line in lines]
 
 
 def _facts(facts: Facts, width: int) -> list[str]:
