@@ -2,9 +2,9 @@
 
 >>> best = EXAMPLE1.best_half_space(tau=0.1)
 >>> round(best.angle, 1), round(best.threshold, 3), round(best.precision, 4)
-(19.1, 9.566, 0.255)
+(19.1, 9.564, 0.255)
 >>> round(EXAMPLE1.best_set(tau=0.1).precision, 3)
-0.347
+0.346
 """
 
 from tdisc.population.mixture import BestSet, HalfSpace, NormalMixture

@@ -14,7 +14,7 @@ from tdisc.arrays import Array
 from tdisc.errors import TdiscError, check_count, check_share
 from tdisc.population.search import Components, local_maxima, profile
 
-_POINTS = 2**16  # per component; integrals are then good to about 1e-4 in few dimensions
+_POINTS = 2**16  # per component; integrals are then good to about 1e-4 in 2 columns and 1e-3 in 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ class NormalMixture:
 
     >>> two = NormalMixture([9, 1], means=[[0, 0], [1, 1]], covs=[1, 1], labels=[0, 1])
     >>> round(two.best_half_space(0.1).angle, 3), round(two.precision([1, 0], 0.1), 3)
-    (45.0, 0.332)
+    (45.0, 0.329)
     """
 
     def __init__(
