@@ -48,7 +48,7 @@ def arrange(fits: Sequence["Results"], keep: Names, drop: Names, order: Names) -
             terms.setdefault(term, []).extend(schema.columns[j] for j in positions)
 
     def picked(argument: str, wanted: Names) -> list[str]:
-        found = []
+        found: list[str] = []
         for one in [wanted] if isinstance(wanted, str) else () if wanted is None else wanted:
             exact = [name for name in names if name == one or name in terms.get(one, ())]
             if not (matches := exact or _matching(one, names)):
