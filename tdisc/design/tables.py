@@ -11,6 +11,8 @@ import pandas as pd
 from tdisc.design.columns import Column, from_codes, from_numbers, from_pandas, listed
 from tdisc.errors import TdiscError
 
+_SHORT = 2000  # up to this many rows, polars' overhead per call outweighs its speed
+
 
 class Table:
     """A read-only view of the user's data. Rows are known by position alone."""
@@ -99,9 +101,12 @@ def _polars_column(name: str, data: Any, label: Any) -> Column:
     if dtype == pl.Enum:
         return from_codes(name, "category", _codes(series), dtype.categories.to_list(), True)
     if dtype in (pl.String, pl.Categorical):
-        levels = series.unique().drop_nulls().cast(pl.String)
-        codes = _codes(series.cast(pl.Enum(levels)))
-        column = from_codes(name, "text", codes, levels.to_list())
+        if len(series) <= _SHORT:
+            codes, levels = pd.factorize(np.array(series.to_list(), dtype=object))
+        else:
+            distinct = series.unique().drop_nulls().cast(pl.String)
+            codes, levels = _codes(series.cast(pl.Enum(distinct))), distinct.to_numpy()
+        column = from_codes(name, "text", codes, levels.tolist())
         return column if dtype == pl.String else _sorted_category(column)
     if dtype.is_float():
         return from_numbers(name, series.to_numpy())
