@@ -16,7 +16,11 @@ from tdisc.design.tables import unknown_column
 from tdisc.errors import TdiscError
 
 _HANDLES_MISSING = {"fillna", "isna", "isnull", "notna", "notnull", "isnan", "nan_to_num"}
+# These can pass a trial on the fitted rows: x.fillna(x.mean()) does if nothing is missing.
+_POOLS_ROWS = {"mean", "median", "mode", "std", "var", "quantile", "percentile", "min", "max"}
+_POOLS_ROWS |= {"sum", "ffill", "bfill", "interpolate"}
 _RESERVED = ("C", "I", "Q")
+_ROWWISE = ("C", "I", "abs", "bs", "cc", "center", "cr", "poly", "scale", "standardize")
 
 
 def bind(piece: Piece, names: Collection[str], context: Mapping[str, Any]) -> Expression:
@@ -39,7 +43,7 @@ def bind(piece: Piece, names: Collection[str], context: Mapping[str, Any]) -> Ex
         source=source,
         variables=binder.variables,
         states={key: {} for key in binder.stateful},
-        rowwise=binder.rowwise,
+        rowwise=False if binder.pools else binder.plain or None,
     )
 
 
@@ -59,7 +63,8 @@ class _Binder(ast.NodeTransformer):
         self.guarded: set[str | None] = set()
         self.variables = Snapshot()
         self.stateful: list[int] = []
-        self.rowwise = True
+        self.plain = True  # only arithmetic, ufuncs and stateful transforms so far
+        self.pools = False
 
     def column_of(self, node: ast.AST) -> str | None:
         """The column that this node names: x, `x y`, x.y or Q("x y")."""
@@ -100,12 +105,12 @@ class _Binder(ast.NodeTransformer):
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if node.id not in self.local:
-            self.rowwise &= isinstance(self.lookup(node.id), numbers.Number | str)
+            self.plain &= isinstance(self.lookup(node.id), numbers.Number | str)
         return node
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         if self.module_member(node) is None:
-            self.rowwise = False
+            self.plain = False
             return self.generic_visit(node)
         return node
 
@@ -121,18 +126,21 @@ class _Binder(ast.NodeTransformer):
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         if isinstance(node.op, ast.BitXor) and isinstance(node.right, ast.Constant):
             raise TdiscError(f"In {self.name}, ^ is not a power. Write **, as in I(x**2).")
-        self.rowwise &= not isinstance(node.op, ast.MatMult)
+        self.plain &= not isinstance(node.op, ast.MatMult)
         return self.generic_visit(node)
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
-        self.rowwise = False
+        self.plain = False
         return self.generic_visit(node)
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         called = node.func
-        if isinstance(called, ast.Attribute) and called.attr in _HANDLES_MISSING:
+        if isinstance(called, ast.Attribute):
             subject = node.args[:1] if self.module_member(called) else [called.value]
-            self.guarded.update(map(self.column_of, subject))
+            columns = set(map(self.column_of, subject)) - {None}
+            if called.attr in _HANDLES_MISSING:
+                self.guarded |= columns
+            self.pools |= bool(columns) and called.attr.removeprefix("nan") in _POOLS_ROWS
         if isinstance(called, ast.Name) and called.id not in self.local:
             function = self.lookup(called.id, called=True)
             if function is LIBRARY.get(called.id) and called.id not in self.variables:
@@ -149,9 +157,6 @@ class _Binder(ast.NodeTransformer):
             self.stateful.append(len(self.stateful))
             state = ast.Subscript(ast.Name("_states"), ast.Constant(self.stateful[-1]))
             node.keywords.append(ast.keyword("_state", state))
-        plain = isinstance(function, np.ufunc) and function.signature is None
-        self.rowwise &= plain or any(function is LIBRARY[name] for name in _ROWWISE)
+        elementwise = isinstance(function, np.ufunc) and function.signature is None
+        self.plain &= elementwise or any(function is LIBRARY[name] for name in _ROWWISE)
         return node
-
-
-_ROWWISE = ("C", "I", "abs", "bs", "cc", "center", "cr", "poly", "scale", "standardize")

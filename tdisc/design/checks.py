@@ -45,13 +45,14 @@ def check_text(name: str, labels: list[Any], n: int) -> None:
     if 2 * sum(bool(_DATE.fullmatch(text)) for text in filled) > len(filled):
         raise _dates(name, f"dates as text, such as {filled[0]!r}")
     numbers = [text for text in filled if _NUMBER.fullmatch(text)]
-    many = len(labels) > _FEW and not any(map(_PADDED.fullmatch, numbers))
+    coded = any(map(_PADDED.fullmatch, numbers))
+    many = len(labels) > _FEW and not coded
     if many:
         numbers += filter(_WITH_UNIT.fullmatch, filled)
     if 2 * len(numbers) > len(filled):
-        coded = any(map(_PADDED.fullmatch, numbers))
         odd = [text for text in numbers if not _WHOLE.fullmatch(text)]
-        odd += [text for text in texts if text.lower() in _BLANKS and not coded]
+        if not coded and len(numbers) == len(filled):
+            odd += [text for text in texts if text.lower() in _BLANKS]
         if odd or many:
             words = sorted(set(texts) - set(numbers))
             examples = list(dict.fromkeys(words[:2] + odd[:2] + numbers[:2]))
@@ -81,8 +82,8 @@ def not_finite(name: str, count: int) -> TdiscError:
 
 def is_rowwise(expression: Expression, columns: Columns, rows: Array | None, value: Value) -> bool:
     """Whether telling rows get the same value alone as they did among all the rows."""
-    if expression.rowwise:
-        return True
+    if expression.rowwise is not None:
+        return expression.rowwise
     inputs = {name: columns[name].take(rows) for name in expression.inputs}
     for row in set(_telling_rows([*inputs.values(), *value.columns])):
         position = np.array([row])

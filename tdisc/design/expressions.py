@@ -45,7 +45,7 @@ class Expression:
         required: Those whose missing values it does not handle itself.
         source: The code, or None for a plain column.
         states: What each stateful transform learnt on its first evaluation.
-        rowwise: Whether its form alone shows that a row's value ignores the other rows.
+        rowwise: Whether a row's value ignores the other rows; None if its form does not tell.
     """
 
     name: str
@@ -54,7 +54,7 @@ class Expression:
     source: str | None = None
     variables: Snapshot = field(default_factory=Snapshot)
     states: dict[int, dict[str, Any]] = field(default_factory=dict)
-    rowwise: bool = True
+    rowwise: bool | None = True
 
     def evaluate(self, columns: Columns, rows: Array | None) -> Value:
         if self.source is None:

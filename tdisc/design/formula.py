@@ -78,7 +78,7 @@ def parse(formula: str, others: tuple[str, ...] = ()) -> Formula:
         reason = _with_backticks(str(error).partition("\n")[0]).rstrip(".")
         raise TdiscError(
             f"Cannot read the formula {formula!r}: {reason}. Write it as 'y ~ x1 + x2', with "
-            "arithmetic inside I() and unusual column names in backticks."
+            "computations inside I() and unusual column names in backticks."
         ) from error
     outcomes = [_pieces(term) for term in sides.lhs]
     if len(outcomes) != 1 or len(outcomes[0]) != 1:

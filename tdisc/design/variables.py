@@ -74,6 +74,10 @@ class Variable:
         return {level: position for position, level in enumerate(self.levels)}
 
     @cached_property
+    def _by_text(self) -> dict[str, Any]:
+        return {str(level): level for level in self.levels}
+
+    @cached_property
     def _by_number(self) -> dict[float | None, list[Any]]:
         found: dict[float | None, list[Any]] = {}
         for level in self.levels:
@@ -86,7 +90,7 @@ class Variable:
             return label
         is_text, number = isinstance(label, str), as_number(label)
         if number is None:
-            return str(label) if str(label) in self._positions else label
+            return self._by_text.get(str(label), label)
         alike = [x for x in self._by_number.get(number, []) if isinstance(x, str) != is_text]
         if len(alike) > 1:
             raise TdiscError(
