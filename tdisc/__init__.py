@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from tdisc.errors import TdiscError, TdiscWarning
 
 if TYPE_CHECKING:
-    from tdisc import datasets, plots, population, sklearn  # noqa: F401
+    from tdisc import datasets, ecosystem, plots, population, sklearn  # noqa: F401
     from tdisc.comparison import Comparison, compare
     from tdisc.fitting import fit
     from tdisc.metrics import precision_at
@@ -29,7 +29,7 @@ __all__ = [
     "table",
 ]
 
-_SUBMODULES = ("datasets", "plots", "population", "sklearn")
+_SUBMODULES = ("datasets", "ecosystem", "plots", "population", "sklearn")
 _HOMES = {
     "Comparison": "comparison",
     "Results": "results",

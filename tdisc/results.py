@@ -147,6 +147,11 @@ class Results(Coefficients):
         """What a reader of the table should know about this fit."""
         sample = self.design.sample
         notes = list(self.estimate.remarks(sample, self.design.schema.columns))
+        if self.estimate.rivals:
+            notes.append(
+                "A quite different direction selects about as many positives, and the data "
+                "cannot tell which is best. The standard errors are widened to cover both."
+            )
         tied = np.count_nonzero(self.scores == self.threshold)
         few_values = all(self.design.schema.discrete) or (
             tied > 1 and len(np.unique(self.scores)) < sample.n / 5
@@ -223,6 +228,12 @@ class Results(Coefficients):
         from tdisc.ecosystem import model_view
 
         return model_view(self)
+
+    def view(self) -> Any:
+        """This fit as maketables and stargazer read it."""
+        from tdisc.ecosystem import view
+
+        return view(self)
 
     def __repr__(self) -> str:
         return (

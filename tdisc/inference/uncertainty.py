@@ -97,6 +97,7 @@ class Uncertainty:
         if self.estimate.doubt or self.fixed.all():
             return np.full((k, k), np.nan if self.estimate.doubt else 0.0)
         cov = self._sandwich(None) if self.replicates is None else self.replicates.cov[:k, :k]
+        cov = cov + self._rival_spread[:k, :k]
         return cov * np.outer(~self.fixed, ~self.fixed)
 
     @cached_property
@@ -104,14 +105,24 @@ class Uncertainty:
         if self.estimate.doubt:
             return np.nan
         if self.replicates is not None:
-            return float(self.replicates.cov[-1, -1])
+            return float(self.replicates.cov[-1, -1] + self._rival_spread[-1, -1])
         sample, tau = self.candidate.sample, self.candidate.tau
         low, high, _ = boundary_window(self.scores, tau, sample.w)
         near = sample.w * ((self.scores >= low) & (self.scores <= high))
         # A change in the coefficients moves the threshold by the boundary's mean row.
         gradient = np.append(feature_mean(self.scorer, sample, near), 1)
         cov = self._sandwich(threshold_influence(self.scores, tau, sample.w))
-        return float(gradient @ cov @ gradient)
+        return float(gradient @ cov @ gradient + self._rival_spread[-1, -1])
+
+    @cached_property
+    def _rival_spread(self) -> Array:
+        """Enough variance for a 95% interval to reach each rival, and a little past it."""
+        spread = np.zeros((len(self.fixed) + 1,) * 2)
+        where = (self.normalization, self.candidate.sample, self.candidate.tau)
+        for rival in self.estimate.rivals:
+            gap = _reported(rival, *where) - _reported(self.scorer, *where)
+            spread += np.outer(gap, gap) / 3
+        return spread
 
     def _sandwich(self, extra: Array | None) -> Array:
         sample = self.candidate.sample

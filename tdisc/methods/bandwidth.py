@@ -11,24 +11,25 @@ import numpy as np
 
 from tdisc.methods.boundary import Boundary
 
+_EXTRA = 2
 WIDEST = 4.0  # wider windows are flat over the data
-_RATE_CONSTANT = 2.0
-_ERRORS_PER_BANDWIDTH = 5.0
+_RATE_CONSTANT = 1.7
+_ERRORS_PER_BANDWIDTH = 4.3
 _EVENTS_PER_COEFFICIENT = 5.0
 
 
-def suggest(state: Boundary, size: float) -> float:
-    """The bandwidth that this fit calls for, if its rows stand for an effective `size`."""
+def suggest(state: Boundary) -> float:
+    """The bandwidth that this fit calls for."""
     h, w, free = state.point.h, state.point.rows.w, max(len(state.curve.a) - 1, 1)
-    information = state.kernel_terms[0] * state.variance
-    noise = information @ (state.kernel_terms[0] / w)
-    events = size / w.sum() * information.sum() ** 2 / (noise + 1e-100) + 1e-100
+    information = state.weight * state.variance
+    noise = information @ (state.weight / w)
+    events = state.prior.size / w.sum() * information.sum() ** 2 / (noise + 1e-100) + 1e-100
     # The fitted slope's square includes the noise of every coefficient.
     signal = max(state.curve.slope**2 - free / events, 0.1 * state.curve.slope**2)
     error = h * free / (events * signal)
     wanted = max(
         _RATE_CONSTANT * error ** (1 / 4),
-        (_ERRORS_PER_BANDWIDTH**2 * error) ** (1 / 3),
+        (_ERRORS_PER_BANDWIDTH**2 * error * (1 + _EXTRA / free)) ** (1 / 3),
         h * min(2.0, np.sqrt(_EVENTS_PER_COEFFICIENT * free / events)),
     )
     return on_grid(min(wanted, WIDEST))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from tdisc.arrays import Array
-from tdisc.methods.scorers import Scorer
+from tdisc.methods.scorers import Parametric, Scorer
 from tdisc.sample import Sample
 
 
@@ -36,12 +36,14 @@ class Estimate:
         converged: Whether the optimiser finished.
         notes: Sentences for the summary.
         doubt: Why no standard errors may be printed, if so. The user is warned as well.
+        rivals: Quite different rules that fit about as well. Intervals are widened to reach them.
     """
 
     scorer: Scorer
     converged: bool = True
     notes: tuple[str, ...] = ()
     doubt: str | None = None
+    rivals: tuple[Parametric, ...] = ()
 
     def influence(self, sample: Sample, cov_type: str) -> Influence:
         """Needed by the methods that allow "robust", "cluster" or "cu"."""

@@ -17,8 +17,10 @@ from tdisc.arrays import Array, blocks
 from tdisc.methods.criterion import Point, Rows, Rule
 from tdisc.methods.kernels import Kernel
 from tdisc.methods.logit import expit
+from tdisc.sample import Sample
 
 _FLAT = 1e-3  # a slope below this, per standard deviation of the score, is no slope
+_RIDGE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,78 +31,101 @@ class Curve(Rule):
     slope: float
 
 
-@dataclass(frozen=True, eq=False)
-class Boundary:
-    """The corrected equations at one curve.
+@dataclass(frozen=True)
+class Prior:
+    """Two terms of order 1 / n that keep every coefficient finite and determined.
 
-    Each row also carries a pseudo-observation at the mean response, as heavy as the row's
-    leverage. That keeps the coefficient of a level with no positives finite.
+    Each row carries a pseudo-observation at the mean response `rate`, as heavy as its
+    leverage, for levels with no positives. A ridge holds levels that lie off the boundary.
     """
 
-    point: Point
-    curve: Curve
-    pseudo: Array
+    size: float
     rate: float
+    ridge: float
+
+    @classmethod
+    def of(cls, sample: Sample, size: float) -> "Prior":
+        """For rows that stand for an effective `size`."""
+        return cls(size, sample.rate, _RIDGE * sample.n / size)
+
+    def pseudo(self, rows: Rows) -> Array:
+        return np.minimum(rows.squared_length / self.size, 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Equations:
+    """Their `values`; minus their Jacobian in (c, beta), as `information - drift`; and
+    their derivative in b. The drift comes from the window moving with the direction."""
+
+    values: Array
+    information: Array
+    drift: Array
+    by_threshold: Array
 
     @cached_property
-    def kernel_terms(self) -> tuple[Array, Array]:
-        density, slope = self.point.kernel.derivatives(self.point.u)
-        return self.point.rows.tame_w * density, self.point.rows.tame_w * slope
+    def root(self) -> Array:
+        """R with R information R' = I."""
+        return np.linalg.inv(np.linalg.cholesky(self.information))
 
-    @cached_property
-    def fitted(self) -> Array:
-        score = self.point.u * self.point.h + self.curve.b
-        return expit(self.curve.intercept + self.curve.slope * score)
+    def inverse(self, most: float, beyond: float) -> Array:
+        """The inverse of `information - drift`. Along an axis where the drift cancels more
+        than the share `most` of the information, it counts as cancelling `beyond`."""
+        relative = self.root @ self.drift @ self.root.T
+        if np.linalg.norm(relative) > most:
+            shares, axes = np.linalg.eigh((relative + relative.T) / 2)
+            relative -= (axes * np.where(shares > most, shares - beyond, 0)) @ axes.T
+        return self.root.T @ np.linalg.solve(np.eye(len(relative)) - relative, self.root)
 
-    @cached_property
-    def residual(self) -> Array:
-        return self.point.rows.gain - self.fitted + self.pseudo * (self.rate - self.fitted)
 
-    @cached_property
-    def variance(self) -> Array:
-        return self.fitted * (1 - self.fitted) * (1 + self.pseudo)
+class Boundary:
+    """The rows' terms in the corrected equations, at one curve."""
+
+    def __init__(self, point: Point, curve: Curve, prior: Prior) -> None:
+        self.point, self.curve, self.prior = point, curve, prior
+        rows, pseudo = point.rows, prior.pseudo(point.rows)
+        self.weight, self.tilt = (rows.tame_w * term for term in point.shape)
+        self.mass = float(self.weight.sum())
+        self.fitted = expit(
+            point.u * (point.h * curve.slope) + (curve.intercept + curve.slope * curve.b)
+        )
+        self.residual = rows.gain - self.fitted + pseudo * (prior.rate - self.fitted)
+        self.variance = self.fitted * (1 - self.fitted) * (1 + pseudo)
 
     @cached_property
     def center(self) -> Array:
         """The mean of z on the boundary, which is db/da."""
-        weight = self.kernel_terms[0]
-        return weight @ self.point.rows.z / weight.sum()
+        weight = self.point.rows.w * self.point.shape[0]
+        # A wild row on the boundary would drag the threshold's forecast away.
+        return self.weight @ self.point.rows.z / weight.sum()
 
-    def equations(self) -> tuple[Array, Array, Array]:
-        """Their values, and minus their Jacobian in (c, beta) as `information - drift`.
-
-        The drift is the part that comes from the window moving with the direction.
-        """
-        z, a = self.point.rows.z, self.curve.a
-        weight, tilt = self.kernel_terms
-        force, size = weight * self.residual, len(a) + 1
-        weights = np.stack([weight * self.variance, tilt * self.residual])
-        grams = np.zeros((2, size, size))
+    def equations(self) -> Equations:
+        z, a, slope = self.point.rows.z, self.curve.a, self.curve.slope
+        weights = np.stack([self.weight * self.variance, self.tilt * self.residual])
+        grams = np.zeros((2, len(a) + 1, len(a) + 1))
         for block in blocks(*z.shape):
             part = z[block].T
-            grams[:, 1:, 1:] += (part * weights[:, None, block]) @ part.T
+            for total, weight in zip(grams, weights, strict=True):
+                total[1:, 1:] += (part * weight[block]) @ part.T
         grams[:, 0, 0] = weights.sum(axis=1)
         grams[:, 0, 1:] = grams[:, 1:, 0] = weights @ z
         information, moved = grams
-        turn = moved[:, 1:] - np.outer(moved[:, 0], self.center)
+        turn = moved[:, 1:] - moved[:, :1] * self.center
         drift = np.zeros_like(information)
-        drift[:, 1:] = (turn - np.outer(turn @ a, a)) / (self.point.h * self.curve.slope)
-        information[np.diag_indices(size)] += 1e-9 * weight.sum()
-        return np.append(force.sum(), force @ z), information, drift
+        drift[:, 1:] = (turn - (turn @ a)[:, None] * a) / (self.point.h * slope)
+        information[0, 0] += 1e-9 * self.mass
+        information[1:, 1:] += self.prior.ridge * np.eye(len(a))
+        force = self.weight * self.residual
+        values = np.concatenate([[force.sum()], force @ z - self.prior.ridge * slope * a])
+        return Equations(values, information, drift, -moved[0] / self.point.h)
 
 
-def pseudo_weights(rows: Rows, size: float) -> Array:
-    """Each row's leverage in a sample of effective `size`."""
-    return np.minimum(np.einsum("ij,ij->i", rows.z, rows.z) / size, 1.0)
-
-
-def curve_along(point: Point, pseudo: Array, rate: float) -> Curve:
+def curve_along(point: Point, prior: Prior) -> Curve:
     """The best logistic curve in the score, holding the rule fixed."""
     rows, rule = point.rows, point.rule
-    near = np.flatnonzero(np.abs(point.u) < 3.5 * point.kernel.width)
-    u, pseudo = point.u[near], pseudo[near]
-    weight = rows.tame_w[near] * np.abs(point.kernel.derivatives(u)[0]) * (1 + pseudo)
-    y = (rows.gain[near] + pseudo * rate) / (1 + pseudo)
+    near = np.flatnonzero(np.abs(point.u) < 3 * point.kernel.width)
+    u, pseudo = point.u[near], prior.pseudo(rows)[near]
+    weight = rows.tame_w[near] * point.shape[0][near] * (1 + pseudo)
+    y = (rows.gain[near] + pseudo * prior.rate) / (1 + pseudo)
     level = np.clip((weight @ y + 1e-9) / (weight.sum() + 2e-9), 1e-6, 1 - 1e-6)
     theta, powers = np.array([np.log(level / (1 - level)), 0.0]), np.stack([np.ones_like(u), u])
     for _ in range(15):
@@ -108,60 +133,43 @@ def curve_along(point: Point, pseudo: Array, rate: float) -> Curve:
         information = (powers * (weight * fitted * (1 - fitted))) @ powers.T + 1e-6 * np.eye(2)
         step = np.linalg.solve(information, powers @ (weight * (y - fitted)))
         theta += step / max(1.0, np.abs(step).max())
-        if np.abs(step).max() < 0.02:
+        if np.abs(step).max() < 0.1:
             break
     slope = max(theta[1] / point.h, 0.1)
     return Curve(rule.a, rule.b, theta[0] - slope * rule.b, slope)
 
 
-def solve(
-    rows: Rows,
-    kernel: Kernel,
-    h: float,
-    start: Rule,
-    size: float,
-    rate: float,
-    tolerance: float = 1e-6,
-    steps: int = 60,
-) -> tuple[Boundary, bool]:
-    """Damped Newton steps on the corrected equations, for a sample of effective `size`.
+def begin(rows: Rows, kernel: Kernel, h: float, start: Rule, prior: Prior) -> Boundary:
+    point = Point.at(rows, kernel, h, start, tolerance=0.3)
+    curve = start if isinstance(start, Curve) else curve_along(point, prior)
+    return Boundary(point, Curve(start.a, point.rule.b, curve.intercept, curve.slope), prior)
 
-    Returns the last state, and whether it converged.
-    """
-    pseudo = pseudo_weights(rows, size)
-    point = Point.at(rows, kernel, h, start)
-    curve = start if isinstance(start, Curve) else curve_along(point, pseudo, rate)
-    trust, last, done = 1.0, np.zeros(len(start.a) + 1), False
-    for _ in range(steps + 1):
-        curve = Curve(point.rule.a, point.rule.b, curve.intercept, curve.slope)
-        state = Boundary(point, curve, pseudo, rate)
-        mass = state.kernel_terms[0].sum()
-        if done or curve.slope < _FLAT or mass < 1e-6:
+
+def solve(state: Boundary, tolerance: float, steps: int = 60) -> tuple[Curve, Boundary, bool]:
+    """Damped Newton steps. Returns the solution, the last state before it, and convergence."""
+    rows, kernel, h = state.point.rows, state.point.kernel, state.point.h
+    curve, trust, last = state.curve, 1.0, np.zeros(len(state.curve.a) + 1)
+    for _ in range(steps):
+        if curve.slope < _FLAT or state.mass < 1e-6:
             break
-        values, information, drift = state.equations()
-        step = np.linalg.solve(stable_jacobian(information, drift, 0.97), values)
-        change = np.linalg.norm(step[1:]) / curve.slope
-        done = change < tolerance
-        turn = np.linalg.norm(step[1:] - curve.a * (curve.a @ step[1:])) / curve.slope
-        spread = np.sqrt(step @ information @ step / information[0, 0])
-        # A step that undoes the last one overshot.
-        reversed_ = step @ information @ last < -0.5 * (last @ information @ last)
-        trust = trust / 2 if reversed_ else min(1.0, trust * 1.5)
-        last = step * trust / max(1.0, turn / min(h, 0.5), change / 0.7, spread / 1.5)
+        equations = state.equations()
+        # The threshold takes its Newton step together with the rest.
+        excess = rows.w @ kernel.cdf(state.point.u) - rows.quota
+        shift = h * min(1.0, max(-1.0, excess / (rows.w @ state.point.shape[0])))
+        step = equations.inverse(0.97, 0.5) @ (equations.values + equations.by_threshold * shift)
+        change = np.sqrt(step[1:] @ step[1:]) / curve.slope
+        turn = np.sqrt(max(0, change**2 - (curve.a @ step[1:] / curve.slope) ** 2))
+        pushed = equations.information @ step
+        spread = np.sqrt(step @ pushed / equations.information[0, 0])
+        overshot = last @ pushed < -0.7 * (last @ equations.information @ last)
+        trust = trust / 2 if overshot and change > 0.003 else min(1.0, trust * 2)
+        last = step * trust / max(1.0, turn / min(h, 0.7), change / 0.7, spread / 1.5)
         beta = curve.slope * curve.a + last[1:]
-        slope = float(np.linalg.norm(beta))
+        slope = float(np.sqrt(beta @ beta))
         a = beta / slope
-        b = curve.b + state.center @ (a - curve.a * (a @ curve.a))
+        b = curve.b + shift + state.center @ (a - curve.a * (a @ curve.a))
         curve = Curve(a, b, curve.intercept + last[0], slope)
-        point = Point.at(rows, kernel, h, curve)
-    return state, bool(done)
-
-
-def stable_jacobian(information: Array, drift: Array, most: float) -> Array:
-    """`information - drift`, with the drift cut back to cancel at most that share of it."""
-    root = np.linalg.inv(np.linalg.cholesky(information))
-    relative = root @ drift @ root.T
-    if np.linalg.norm(relative) < most:
-        return information - drift
-    largest = np.linalg.eigvals(relative).real.max()
-    return information - drift + max(0.0, 2 * (largest - most)) * information
+        if max(change, abs(shift) / h / 3) < tolerance:
+            return curve, state, True
+        state = Boundary(Point.fixed(rows, kernel, h, curve), curve, state.prior)
+    return curve, state, False

@@ -6,6 +6,7 @@ gain is y, and b makes the mean of K(u) equal tau. For Horowitz's rule b maximis
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -45,7 +46,13 @@ class Rows:
     quota: float | None
     positions: Array | slice
 
-    def threshold(self, score: Array, kernel: Kernel, h: float, b: float) -> float:
+    @cached_property
+    def squared_length(self) -> Array:
+        return np.einsum("ij,ij->i", self.z, self.z)
+
+    def threshold(
+        self, score: Array, kernel: Kernel, h: float, b: float, tolerance: float
+    ) -> float:
         """The profiled threshold, by Newton's method from `b` inside a bracket."""
         low, high, leap = -np.inf, np.inf, h
         for _ in range(100):
@@ -57,7 +64,7 @@ class Rows:
             else:
                 excess, rate = self.w @ kernel.cdf(u) - self.quota, self.w @ density
             step = h * excess / rate if abs(excess) < rate * leap / h else np.sign(excess) * leap
-            if abs(step) < 1e-4 * h or high - low < 1e-9 * h:
+            if abs(step) < tolerance * h or high - low < 1e-9 * h:
                 return float(b + step)
             low, high = (b, high) if excess > 0 else (low, b)
             b = b + step if low < b + step < high else (low + high) / 2
@@ -103,9 +110,13 @@ class Problem:
         where = slice(None) if kept is None else kept
         return Rows(z, self.gain[where], sample.w[where], sample.tame_w[where], quota, where)
 
+    @cached_property
+    def all_rows(self) -> Rows:
+        return self.rows()
+
     def rows_near(self, rule: Rule, reach: float) -> Rows:
         if self.sample.n <= _ALL_ROWS:
-            return self.rows()
+            return self.all_rows
         distance = self.score(rule.a) - rule.b
         above = self.sample.w @ (distance >= reach)
         return self.rows(np.flatnonzero(np.abs(distance) < reach), above)
@@ -121,8 +132,7 @@ class Problem:
     ) -> tuple[Rows, Rule]:
         """Run `solve` on the rows within `reach` of the boundary, and again if it leaves them."""
         if self.sample.n <= _ALL_ROWS:
-            rows = self.rows()
-            return rows, solve(rows, start)
+            return self.all_rows, solve(self.all_rows, start)
         rule, margin = start, 1.2
         distance = self.score(rule.a) - rule.b
         if self.tau is not None:  # the start's threshold may come from another sample
@@ -152,11 +162,23 @@ class Point:
     u: Array
 
     @classmethod
-    def at(cls, rows: Rows, kernel: Kernel, h: float, guess: Rule) -> "Point":
+    def at(
+        cls, rows: Rows, kernel: Kernel, h: float, guess: Rule, tolerance: float = 1e-4
+    ) -> "Point":
         """At the direction `guess.a`, with the threshold profiled from `guess.b`."""
         score = rows.z @ guess.a
-        b = rows.threshold(score, kernel, h, guess.b)
+        b = rows.threshold(score, kernel, h, guess.b, tolerance)
         return cls(rows, kernel, h, Rule(guess.a, b), (score - b) / h)
+
+    @classmethod
+    def fixed(cls, rows: Rows, kernel: Kernel, h: float, rule: Rule) -> "Point":
+        """At `rule`, threshold and all."""
+        return cls(rows, kernel, h, rule, (rows.z @ rule.a - rule.b) / h)
+
+    @cached_property
+    def shape(self) -> tuple[Array, Array]:
+        """K'(u) and K''(u)."""
+        return self.kernel.derivatives(self.u)
 
     def value(self) -> float:
         return float((self.rows.tame_w * self.rows.gain) @ self.kernel.cdf(self.u))
@@ -164,7 +186,7 @@ class Point:
     def derivatives(self) -> tuple[Array, Array, Array, float]:
         """The gradient and Hessian in a, db/da, and lambda: the mean gain on the boundary."""
         rows, h = self.rows, self.h
-        density, slope = self.kernel.derivatives(self.u)
+        density, slope = self.shape
         if rows.quota is None:
             level, pull = 0.0, rows.tame_w * rows.gain * slope
         else:

@@ -17,7 +17,7 @@ _SEPARATED = "The logit has no finite estimate: some rows' outcomes are predicte
 
 
 def expit(index: Array) -> Array:
-    return 1 / (1 + np.exp(-np.clip(index, -80, 80)))
+    return 1 / (1 + np.exp(np.minimum(-index, 80)))
 
 
 def _derivatives(

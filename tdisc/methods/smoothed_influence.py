@@ -4,12 +4,11 @@ import numpy as np
 
 from tdisc.arrays import Array, blocks
 from tdisc.methods.base import Influence
-from tdisc.methods.boundary import Boundary, stable_jacobian
+from tdisc.methods.boundary import Boundary
 from tdisc.methods.criterion import Point, Problem, tangent_basis
 
-LEVERAGE = 0.5
-MOST = 0.6
-BIAS = 0.0
+_MOST_DRIFT = 0.6  # more than this is noise in the Jacobian far more often than flatness
+_BIAS_WEIGHT = 1.5
 
 
 def plain_influence(problem: Problem, point: Point, whitened: bool) -> Influence:
@@ -41,45 +40,50 @@ def plain_influence(problem: Problem, point: Point, whitened: bool) -> Influence
 
 def corrected_influence(problem: Problem, state: Boundary) -> Influence:
     """The sandwich of the corrected equations, with each residual scaled for its leverage."""
-    point, curve, sample = state.point, state.curve, problem.sample
-    kernel, h, z = point.kernel, point.h, point.rows.z
-    weight, tilt = state.kernel_terms
-    _, information, drift = state.equations()
-    inverse = np.linalg.inv(stable_jacobian(information, drift, MOST))
-    root = np.linalg.inv(np.linalg.cholesky(information))
+    point, sample, prior = state.point, problem.sample, state.prior
+    rows, equations = point.rows, state.equations()
+    to_coef = problem.basis @ equations.inverse(_MOST_DRIFT, _MOST_DRIFT)[1:]
+    by_share = equations.by_threshold * point.h / state.mass  # excess share moves the threshold
 
-    # The errors in (c, beta) that a unit of excess share causes, by moving the threshold.
-    moved = tilt * state.residual
-    by_share = -np.append(moved.sum(), moved @ z) / weight.sum()
-
-    pseudo_meat = np.zeros_like(information)
-    spread = weight**2 * state.pseudo * (state.rate * (1 - 2 * state.fitted) + state.fitted**2)
-    force = np.empty(len(z))
-    for block in blocks(*z.shape):
-        lifted = np.vstack([np.ones(len(z[block])), z[block].T])
-        scaled = root @ lifted
-        leverage = weight[block] * state.variance[block] * np.einsum("ij,ij->j", scaled, scaled)
+    # The bias is of order h^2, so it is half of the estimate's derivative in log h. The
+    # threshold moves with h too.
+    pull = -state.tilt * state.residual * (point.u - state.weight @ point.u / state.mass) / 2
+    # The prior's terms are as uncertain as the observations that they stand in for.
+    prior_meat = prior.ridge * point.shape[0].max() * np.diag(np.arange(len(by_share)) > 0)
+    spread = prior.pseudo(rows) * (prior.rate * (1 - 2 * state.fitted) + state.fitted**2)
+    force, bias, bias_noise = np.empty(len(pull)), np.zeros(sample.p), np.zeros(sample.p)
+    coef = problem.basis @ state.curve.a
+    turn = to_coef - np.outer(coef, (sample.tame_moments.cov @ coef) @ to_coef)
+    for block in blocks(*rows.z.shape):
+        lifted = np.vstack([np.ones(len(pull[block])), rows.z[block].T])
+        weight, scaled = state.weight[block], equations.root @ lifted
+        leverage = weight * state.variance[block] * np.einsum("ij,ij->j", scaled, scaled)
         leverage = np.minimum(leverage, 0.9)
-        force[block] = weight[block] * state.residual[block] / (1 - leverage) ** LEVERAGE
-        pseudo_meat += (lifted * (spread[block] * leverage)) @ lifted.T
+        force[block] = weight * state.residual[block] / (1 - leverage) ** LEVERAGE
+        heavy = np.flatnonzero(leverage > 1e-3)
+        weighted = lifted[:, heavy] * (weight**2 * spread[block] * leverage)[heavy]
+        prior_meat += weighted @ lifted[:, heavy].T
+        effects = turn @ lifted
+        bias += effects @ pull[block]
+        bias_noise += effects**2 @ pull[block] ** 2
+    # Only the part of the estimated bias that stands out from its own noise counts.
+    bias = np.sign(bias) * np.sqrt(_BIAS_WEIGHT * np.maximum(bias**2 - bias_noise, 0))
 
-    to_coef = problem.basis @ inverse[1:]
-    lift = np.zeros((len(information), sample.p + 2))
+    lift = np.zeros((len(by_share), sample.p + 2))
     lift[0, 0], lift[1:, 1:-1], lift[:, -1] = 1, problem.basis.T, by_share
-    all_force, all_share = np.zeros(sample.n), (problem.score(curve.a) > curve.b).astype(float)
-    all_force[point.rows.positions], all_share[point.rows.positions] = force, kernel.cdf(point.u)
-    all_share = sample.w * (all_share - problem.tau)
+    forces, shares = np.zeros(sample.n), (problem.score(state.curve.a) > state.curve.b) * 1.0
+    forces[rows.positions], shares[rows.positions] = force, point.kernel.cdf(point.u)
+    shares = sample.w * (shares - problem.tau)
 
     def scores(block: slice) -> Array:
-        values = np.empty((len(all_force[block]), sample.p + 2), order="F")
-        values[:, 0], values[:, -1] = all_force[block], all_share[block]
+        values = np.empty((len(forces[block]), sample.p + 2), order="F")
+        values[:, 0], values[:, -1] = forces[block], shares[block]
         np.subtract(sample.x[block], problem.mean, out=values[:, 1:-1])
         values[:, 1:-1] *= values[:, :1]
         return values
 
-    allowance = to_coef @ pseudo_meat @ to_coef.T
-    if BIAS:
-        pull = -moved * point.u / 2
-        bias = to_coef @ np.append(pull.sum(), pull @ z)
-        allowance += BIAS * np.outer(bias, bias)
+    allowance = to_coef @ prior_meat @ to_coef.T + np.outer(bias, bias)
     return Influence(scores, to_coef @ lift, allowance)
+
+
+LEVERAGE = 1.0
