@@ -92,6 +92,8 @@ def _for_stargazer(results: "Results") -> dict[str, Any]:
         "conf_int_low_values": cells["lower"],
         "conf_int_high_values": cells["upper"],
         "nobs": results.nobs,
+        "resid_std_err": None,
+        "f_statistic": None,
     }
 
 

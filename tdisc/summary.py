@@ -188,7 +188,7 @@ def describe(comparison: "Comparison") -> Report:
         Table([["", "precision", *limits, "lift", "AUC"]], [levels])
     ]
     if rivals:
-        header = [f"Less {comparison.reference}", "precision", *limits, "p", "AUC", *limits, "p"]
+        header = [f"Minus {comparison.reference}", "precision", *limits, "p", "AUC", *limits, "p"]
         gaps: list[Row] = [[n, *_gaps(figures[n]), *_gaps(figures[n], "auc_")] for n in rivals]
         blocks.append(Table([header], [gaps]))
         blocks += [wording.verdict(comparison, name, name) for name in rivals]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tdisc.results import Results
 
 _CELL = 16  # letters in a line of a footer's cell
+_ENDS = ("", "_lower", "_upper")
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,14 +179,18 @@ def _precision(
         return
     figures = [held[c.source].frame.iloc[0 if c.fit is c.source else -1] for c in columns]
     yield ["Precision, held out", *(numbers.fixed(row["precision"], digits) for row in figures)]
-    gaps, limits = [], []
-    for column, row in zip(columns, figures, strict=True):
-        gap = numbers.fixed(row["difference"], digits) + numbers.stars(row["pvalue"]) * stars
-        gaps.append(Numeric("" if column.fit.logit is column.fit else gap))
-        limits.append(numbers.interval(row["difference_lower"], row["difference_upper"], digits))
-    if any(gaps):
-        yield ["Gain over the logit", *gaps]
-        yield ["", *limits]
+    gaps = []
+    for row in figures:
+        gap, *limits = (numbers.fixed(row[f"difference{end}"], digits) for end in _ENDS)
+        gaps.append(
+            [Numeric(gap + numbers.stars(row["pvalue"]) * stars), *limits]
+            if limits[0]
+            else [""] * 3
+        )
+    if any(map(any, gaps)):
+        yield from zip(
+            ("Gain over the logit", "95% interval, from", "95% interval, to"), *gaps, strict=True
+        )
 
 
 def _outcome(fit: "Results", labels: Mapping[str, str] | None) -> str:
@@ -209,7 +214,7 @@ def _notes(
     for comparison in held.values():
         yield f"Held-out precision is from {wording.source(comparison)}."
         if len(comparison.frame) > 1:
-            yield "The gain is over a logit on the same variables, with a paired 95% interval."
+            yield "The gain is over a logit on the same variables and rows."
         yield from comparison.notes
     for position, fit in enumerate(fits, 1):
         if not fit.cov_type:

@@ -1,7 +1,8 @@
 """What a report is made of, whatever format it is written in."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise, zip_longest
 
 from tabulate import DataRow, TableFormat, tabulate
 
@@ -17,6 +18,14 @@ class Facts:
     """Labelled values."""
 
     values: Mapping[str, str]
+
+    def split(self, letters: int) -> tuple[list[Row], list[Row]]:
+        """Rows for the first fact and those of more than `letters`, and rows of two short ones."""
+        first, *others = ([one_line(text) for text in pair] for pair in self.values.items())
+        short = [pair for pair in others if len("".join(pair)) <= letters]
+        middle = (len(short) + 1) // 2
+        halves = zip_longest(short[:middle], short[middle:], fillvalue=["", ""])
+        return [first, *(p for p in others if p not in short)], [a + b for a, b in halves]
 
 
 @dataclass(frozen=True)
@@ -50,6 +59,20 @@ class Table:
             if rows
         )
         return Table(header, sections, self.centered)
+
+    def panels(self, room: int, gap: int) -> Iterator["Table"]:
+        """The table cut between columns, so that each piece's figures fit in `room` letters."""
+        cuts, used = [1], 0
+        for column, width in enumerate(self.widths[1:], 1):
+            if used and used + gap + width > room:
+                cuts, used = [*cuts, column], 0
+            used += gap + width
+        for start, stop in pairwise([*cuts, None]):
+            header, *sections = (
+                [[row[0], *row[start:stop]] for row in rows]
+                for rows in (self.header, *self.sections)
+            )
+            yield Table(header, sections, self.centered)
 
     def lines(self, begin: str, between: str, end: str, align: str = "right") -> list[list[str]]:
         """A padded line for each row, grouped as the header and then each section."""

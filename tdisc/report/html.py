@@ -14,7 +14,8 @@ _STYLE = """<style>
 .tdisc table.centered tr :is(th, td) { text-align: center; }
 .tdisc table:is(.centered, .right) tr > :first-child, .tdisc table.facts tr td {
   text-align: left; white-space: normal; overflow-wrap: break-word; max-width: 40em; }
-.tdisc table.facts tr td:first-child { white-space: nowrap; width: 1%; }
+.tdisc table.facts tbody { border: none; }
+.tdisc table.facts tr td:nth-child(odd) { font-weight: bold; white-space: nowrap; width: 11em; }
 .tdisc sup { display: inline-block; width: 0; line-height: 0; }
 .tdisc :is(p, ol) { box-sizing: border-box; width: 0; min-width: 100%; margin: 0.6em 0; }
 .tdisc .notes { font-size: 0.85em; }
@@ -36,7 +37,11 @@ def render(document: Document) -> str:
         parts.append(f"<p><strong>{escape(document.title)}</strong></p>")
     for block in document.blocks:
         if isinstance(block, Facts):
-            parts.append(_table(Table([["", ""]], [list(block.values.items())]), "facts"))
+            parts += [
+                _table(Table([[""] * len(rows[0])], [rows]), "facts")
+                for rows in block.split(40)
+                if rows
+            ]
         elif isinstance(block, Table):
             parts.append(_table(block, "centered" if block.centered else "right"))
         else:

@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from tdisc.report.blocks import Document, Facts, Row, Table
 from tdisc.report.latex_text import FALLBACK, escape
 
-_PAGE_ROWS = 42  # a tabular cannot break across pages
+_PAGE_LINES = 42  # a tabular cannot break across pages
+_NOTE_LINES = 3
 _LINE = 345  # points in a line of the article class, the narrowest in common use
-_SIZES = {"": 4.8, r"\small": 4.45, r"\footnotesize": 4.1, r"\scriptsize": 3.8}  # points a letter
-_NAME_LETTERS = 24  # names are not wrapped more tightly than this
-_RAGGED = r"\raggedright "
+_SIZES = {"": 4.8, r"\small": 4.5, r"\footnotesize": 4.15, r"\scriptsize": 3.9}  # points a letter
+_NAME_LETTERS = 26  # a longer name is wrapped before the font is shrunk
+_LEAST_NAME_LETTERS = 16
+_PANEL = 100  # letters of figures that fit across the paper, margins included
+_FILL = r"@{\extracolsep{\fill}}"
 
 
 def render(document: Document) -> str:
@@ -19,27 +23,34 @@ def render(document: Document) -> str:
 
 
 def _summary(document: Document) -> Iterator[str]:
-    yield r"\begin{flushleft}\small"
+    yield r"\begin{flushleft}\small\setlength{\tabcolsep}{2pt}"
     yield rf"\textbf{{{escape(document.title)}}}\par\nopagebreak\medskip"
     for block in document.blocks:
         if isinstance(block, Facts):
-            yield _facts(block) + r"\par\medskip"
+            yield from _facts(block)
         elif isinstance(block, Table):
-            for page in _pages(block):
-                yield f"{{{_tabular(page, _fit(block, True))}}}" + r"\par\medskip"
+            fit = _Fit.of(block, padding=2, largest=r"\small")
+            for page in fit.pages(block):
+                columns = f"{_FILL}l{'r' * (len(block.header[0]) - 1)}@{{}}"
+                # A table that is too wide for the text spreads into both margins.
+                kind, width = ("tabular", "") if fit.overflows else ("tabular*", r"{\linewidth}")
+                yield rf"\makebox[\linewidth]{{{fit.size}\begin{{{kind}}}{width}{{{columns}}}"
+                yield fit.rows(page)
+                yield rf"\end{{{kind}}}}}\par\medskip"
         else:
-            yield escape(block) + r"\par\medskip"
+            yield _breakable(block) + r"\par\medskip"
     yield r"\footnotesize"
     for position, note in enumerate(document.notes, 1):
-        yield rf"[{position}] {escape(note)}\par"
+        yield rf"[{position}] {_breakable(note)}\par"
     yield r"\end{flushleft}"
 
 
 def _exhibit(document: Document) -> Iterator[str]:
     (table,) = document.blocks
     assert isinstance(table, Table)
-    pages = list(_pages(table))
-    for position, page in enumerate(pages):
+    fits = [(_Fit.of(panel, padding=6, largest=""), panel) for panel in table.panels(_PANEL, 3)]
+    pages = [(fit, page) for fit, panel in fits for page in fit.pages(panel)]
+    for position, (fit, page) in enumerate(pages):
         yield r"\begin{table}[htbp]"
         yield r"\centering"
         if position:
@@ -49,86 +60,84 @@ def _exhibit(document: Document) -> Iterator[str]:
             yield rf"\caption{{{escape(document.title)}}}" + (rf"\label{{{key}}}" if key else "")
             yield r"\smallskip"
         # The box centres a table that is wider than the text, and gives the notes its width.
-        yield rf"\sbox0{{{_tabular(page, _fit(table, False))}}}"
+        yield rf"\sbox0{{{fit.size}\begin{{tabular}}{{l{'c' * (len(table.header[0]) - 1)}}}"
+        yield fit.rows(page)
+        yield r"\end{tabular}}"
         yield r"\makebox[\linewidth]{\usebox0}"
-        if document.notes and page is pages[-1]:
-            notes = " ".join(map(escape, document.notes))
+        if document.notes and position == len(pages) - 1:
+            notes = " ".join(map(_breakable, document.notes))
             yield r"\par\smallskip"
-            yield rf"\makebox[\linewidth]{{\parbox{{\wd0}}{{\footnotesize{_RAGGED}{notes}}}}}"
+            yield rf"\makebox[\linewidth]{{\parbox{{\wd0}}{{\footnotesize\raggedright {notes}}}}}"
         yield r"\end{table}"
 
 
-def _facts(facts: Facts) -> str:
-    rows = [[escape(label), _RAGGED + _breakable(value)] for label, value in facts.values.items()]
-    return "\n".join(
-        [
-            r"\begin{tabular}{@{}lp{0.62\linewidth}@{}}",
-            r"\toprule",
-            *(rf"{label} & {value} \tabularnewline" for label, value in rows),
-            r"\end{tabular}",
-        ]
-    )
+def _facts(facts: Facts) -> Iterator[str]:
+    long, paired = facts.split(36)
+    yield r"\begin{tabular}{@{}p{0.27\linewidth}@{}p{0.73\linewidth}@{}}"
+    yield r"\toprule"
+    for label, value in long:
+        yield rf"{escape(label)} & \raggedright {_breakable(value)} \tabularnewline"
+    yield r"\end{tabular}\par\nopagebreak"
+    if paired:
+        yield r"\begin{tabular}{@{}p{0.27\linewidth}@{}l@{\quad}l@{\enspace}l@{}}"
+        yield from (" & ".join(map(escape, row)) + r" \\" for row in paired)
+        yield r"\end{tabular}\par"
+    yield r"\medskip"
 
 
 def _breakable(text: str) -> str:
     """Escaped text in which a long name may break after an underscore or a colon."""
-    return re.sub(
-        r"\S{25,}", lambda word: re.sub("(\\\\_|:)", r"\1\\allowbreak{}", word[0]), escape(text)
-    )
+    pieces = re.split(r"(\S{25,})", escape(text))
+    pieces[1::2] = (re.sub(r"\\_|:", r"\g<0>\\allowbreak{}", word) for word in pieces[1::2])
+    return "".join(pieces)
 
 
-def _fit(table: Table, small: bool) -> tuple[str, str]:
-    """The largest font at which the table fits a line, and the layout of its columns."""
-    names, *widths = table.widths
-    padding = 6 if table.centered else 3
-    for size, letter in list(_SIZES.items())[small:]:  # noqa: B007
-        room = int((_LINE - 2 * padding * len(widths)) / letter) - sum(widths)
-        if names <= room:
-            break
-    room = max(room, _NAME_LETTERS)
-    first = "l" if names <= room else f"p{{{room * letter:.0f}pt}}"
-    if table.centered:
-        return size, first + "c" * len(widths)
-    return (
-        rf"{size}\setlength{{\tabcolsep}}{{{padding}pt}}",
-        f"@{{}}{first}{'r' * len(widths)}@{{}}",
-    )
+@dataclass(frozen=True)
+class _Fit:
+    """A font size, and the letters that it leaves in a line for the names."""
 
+    size: str
+    room: int
+    overflows: bool
 
-def _tabular(table: Table, fit: tuple[str, str]) -> str:
-    setup, columns = fit
-    cells = table.map(escape)
-    if "p{" in columns:
-        sections = [
-            [[_wrapped(row[0]), *map(escape, row[1:])] for row in rows] for rows in table.sections
-        ]
-        cells = Table(cells.header, sections)
-    groups = ["\n".join(lines) for lines in cells.lines("", " & ", r" \\")]
-    return "\n".join(
-        [
-            rf"{setup}\begin{{tabular}}{{{columns}}}",
-            r"\toprule",
-            "\n\\midrule\n".join(groups),
-            r"\bottomrule",
-            r"\end{tabular}",
-        ]
-    )
+    @classmethod
+    def of(cls, table: Table, padding: int, largest: str) -> "_Fit":
+        """The largest font at which the table fits a line."""
+        names = table.widths[0]
+        # A power of ten takes more room typeset than typed.
+        widths = table.map(lambda cell: re.sub(r"e[-+]\d", r"\g<0>...", cell)).widths[1:]
+        for size in list(_SIZES)[list(_SIZES).index(largest) :]:
+            room = int((_LINE - 2 * padding * len(widths)) / _SIZES[size]) - sum(widths)
+            if room >= min(names, _NAME_LETTERS):
+                break
+        least = min(names, _NAME_LETTERS if table.centered else _LEAST_NAME_LETTERS)
+        return cls(size, max(room, least, 1), room < least)
 
+    def _name(self, name: str) -> str:
+        if len(name) <= self.room and r"\tdiscchar" not in escape(name):
+            return escape(name)
+        width = self.room * _SIZES[self.size]
+        return rf"\parbox[b]{{{width:.0f}pt}}{{\raggedright\strut {_breakable(name)}}}"
 
-def _wrapped(name: str) -> str:
-    return _RAGGED + _breakable(name) if name else ""
+    def rows(self, table: Table) -> str:
+        header, *sections = (
+            [[self._name(row[0]), *map(escape, row[1:])] for row in rows]
+            for rows in (table.header, *table.sections)
+        )
+        groups = map("\n".join, Table(header, sections).lines("", " & ", r" \\"))
+        return "\\toprule\n" + "\n\\midrule\n".join(groups) + "\n\\bottomrule"
 
-
-def _pages(table: Table) -> Iterator[Table]:
-    """The table in pieces that fit a page, never cut above a row that continues another."""
-    sections: list[list[Row]] = []
-    used = 0
-    for section in table.sections:
-        sections.append([])
-        for row in section:
-            if used >= _PAGE_ROWS and row[0]:
-                yield Table(table.header, list(filter(None, sections)), table.centered)
-                sections, used = [[]], 0
-            sections[-1].append(row)
-            used += 1
-    yield Table(table.header, list(filter(None, sections)), table.centered)
+    def pages(self, table: Table) -> Iterator[Table]:
+        """The table in pieces that fit a page. Only the first section is cut, between names."""
+        body, *footer = table.sections
+        rows: list[Row] = []
+        used, ending = 0, sum(map(len, footer)) + _NOTE_LINES
+        # A smaller font fits more lines.
+        lines = _PAGE_LINES * _SIZES[""] / _SIZES[self.size] - ending
+        for row in body:
+            if used >= max(lines, 10) and row[0]:
+                yield Table(table.header, [rows])
+                rows, used = [], 0
+            rows.append(row)
+            used += 1 + len(row[0]) // self.room
+        yield Table(table.header, [rows, *footer])

@@ -8,7 +8,7 @@ from tdisc.report.blocks import Numeric, one_line
 #: Prints a character if the engine or the preamble knows it, and its code point otherwise.
 FALLBACK = (
     r"\providecommand{\tdiscchar}[2]{\ifdefined\Umathcode#1\else"
-    r"\ifcsname u8:\detokenize{#1}\endcsname#1\else[U+#2]\fi\fi}"
+    r"\ifcsname u8:\detokenize{#1}\endcsname#1\else[U+#2]\allowbreak\fi\fi}"
 )
 
 _GREEK = (
@@ -67,7 +67,7 @@ def _character(c: str) -> str:
 
 def _number(text: str) -> str:
     """Real minus signs, powers of ten and raised stars."""
-    if not re.search(r"[-*\[]|e\+|inf", text):
+    if not re.search(r"[-*]|e\+|inf", text):
         return str(text)
     figure = text.rstrip("*")
     stars = rf"\rlap{{$^{{{text[len(figure) :]}}}$}}" if figure != text else ""

@@ -28,12 +28,6 @@ def p_value(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
 
 
-def interval(lower: float, upper: float, decimals: int = 4) -> Numeric:
-    if math.isnan(lower) or math.isnan(upper):
-        return Numeric("")
-    return Numeric(f"[{fixed(lower, decimals)}, {fixed(upper, decimals)}]")
-
-
 def stars(pvalue: float) -> str:
     return "*" * sum(bool(pvalue < level) for level in STAR_LEVELS)
 

@@ -2,8 +2,6 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
-from itertools import zip_longest
 
 from tdisc.report.blocks import Document, Facts, Numeric, Row, Table, one_line
 
@@ -49,51 +47,28 @@ def _wrap(text: str, width: int, lead: str = "") -> list[str]:
 def _facts(facts: Facts, width: int) -> list[str]:
     """Long facts on lines of their own, then the short ones in two columns."""
     half = (width - 4) // 2
-    pairs = {f"{one_line(label)}: ": one_line(value) for label, value in facts.values.items()}
-    long = {label: value for label, value in pairs.items() if len(label + value) > half}
-    indent = max(map(len, long), default=0)
-    lines = [
-        line for label, value in long.items() for line in _wrap(value, width, label.ljust(indent))
-    ]
-    short = [label + pairs[label].rjust(half - len(label)) for label in pairs if label not in long]
-    middle = (len(short) + 1) // 2
-    halves = zip_longest(short[:middle], short[middle:], fillvalue="")
-    return lines + [left + right.rjust(width - half) for left, right in halves]
+    long, paired = facts.split(half - 2)
+    indent = max(len(label) for label, _ in long) + 2
+    lines = [line for k, value in long for line in _wrap(value, width, f"{k}:".ljust(indent))]
+    for row in paired:
+        left, right = (k and f"{k}:{v.rjust(half - len(k) - 1)}" for k, v in (row[:2], row[2:]))
+        lines.append(left + right.rjust(width - half))
+    return lines
 
 
 def _table(table: Table, width: int) -> list[str]:
     table = table.map(_hang if table.centered else one_line)
     lines: list[str] = []
-    for panel in _panels(table):
+    names = min(table.widths[0], _NAME_ROOM) if table.centered else 0
+    for panel in table.panels(_WIDEST - names, len(_GAP)):
         lines += ["=" * width] * bool(lines) + _panel(panel, width)
     return lines
 
 
 def _hang(cell: str) -> str:
     """Keep room at the right for stars and a bracket, so that the digits line up."""
-    hanging = len(cell) - len(cell.rstrip("*)]")) if isinstance(cell, Numeric) else 0
+    hanging = len(cell) - len(cell.rstrip("*)")) if isinstance(cell, Numeric) else 0
     return one_line(cell) + " " * (3 - hanging)
-
-
-def _panels(table: Table) -> Iterator[Table]:
-    """The table, cut between columns if its figures alone are too wide."""
-    names, *widths = table.widths
-    room = _WIDEST - (min(names, _NAME_ROOM) if table.centered else 0)
-    start = used = 0
-    for column, width in enumerate(widths):
-        if used and used + len(_GAP) + width > room:
-            yield _columns(table, start, column)
-            start, used = column, 0
-        used += len(_GAP) + width
-    yield _columns(table, start, len(widths))
-
-
-def _columns(table: Table, start: int, stop: int) -> Table:
-    header, *sections = (
-        [[row[0], *row[1 + start : 1 + stop]] for row in rows]
-        for rows in (table.header, *table.sections)
-    )
-    return Table(header, sections)
 
 
 def _panel(table: Table, width: int) -> list[str]:

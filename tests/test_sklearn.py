@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+import tdisc
+from tdisc.sklearn import TopTauClassifier, top_tau_scorer
+
+FRAME = tdisc.datasets.example1(3000)
+X, Y = FRAME[["x1", "x2"]], FRAME.y
+
+
+# The checks' tiny samples are separable, which tdisc rightly warns of.
+@pytest.mark.filterwarnings("ignore::tdisc.TdiscWarning")
+@pytest.mark.parametrize("method", ["smoothed", "lda", "logit"])
+def test_check_estimator(method):
+    checks = check_estimator(TopTauClassifier(method=method), on_skip=None, on_fail=None)
+    assert [check["check_name"] for check in checks if check["status"] == "failed"] == []
+
+
+@pytest.mark.parametrize("method", ["smoothed", "logit"])
+def test_it_is_the_rule_that_fit_finds(method):
+    w = np.random.default_rng(0).uniform(0.5, 2, len(Y))
+    res = tdisc.fit("y ~ x1 + x2", FRAME.assign(w=w), method=method, weights="w")
+    rule = TopTauClassifier(method=method).fit(X, Y.map({0: "no", 1: "yes"}), sample_weight=w)
+    np.testing.assert_allclose(rule.coef_[0], res.params, rtol=1e-4)
+    np.testing.assert_array_equal(rule.predict(X) == "yes", res.select())
+
+
+def test_grid_search_in_a_pipeline_ranks_by_precision():
+    pipeline = make_pipeline(StandardScaler(), TopTauClassifier())
+    grid = [
+        {"toptauclassifier__method": ["logit"]},
+        {"toptauclassifier__bandwidth": [0.3]},
+    ]
+    own = GridSearchCV(pipeline, grid, cv=3).fit(X, Y)
+    scored = GridSearchCV(pipeline, grid, cv=3, scoring=top_tau_scorer(0.1)).fit(X, Y)
+    assert own.best_params_ == {"toptauclassifier__bandwidth": 0.3}
+    assert own.best_score_ == scored.best_score_
+
+
+@pytest.mark.parametrize("model", [LogisticRegression(), GaussianNB()])
+@pytest.mark.parametrize("positive", [None, 0, 1])
+def test_the_scorer_rates_any_classifier(model, positive):
+    label = 1 if positive is None else positive
+    probability = model.fit(X, Y).predict_proba(X)[:, label]
+    expected = (Y.to_numpy()[np.argsort(-probability)[:600]] == label).mean()
+    assert top_tau_scorer(0.2, positive)(model, X, Y) == pytest.approx(expected)
+
+
+def test_the_scorer_takes_text_labels():
+    scoring, model = top_tau_scorer(0.1), LogisticRegression()
+    text = cross_val_score(model, X, Y.map({0: "no", 1: "yes"}), scoring=scoring, cv=2)
+    np.testing.assert_array_equal(text, cross_val_score(model, X, Y, scoring=scoring, cv=2))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"tau": 10}, "share"), ({"method": "lda", "bandwidth": 1}, "Unknown option")],
+)
+def test_refusals(options, message):
+    with pytest.raises(tdisc.TdiscError, match=message):
+        TopTauClassifier(**options).fit(X, Y)
