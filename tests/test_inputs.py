@@ -376,6 +376,18 @@ class TestFormulas:
         with pytest.raises(TdiscError, match="only 5 usable rows"):
             lda("y ~ x * z * k", table(df.sort_values("y").iloc[[0, 1, 2, -2, -1]]))
 
+    def test_a_vast_interaction_is_refused_before_it_is_expanded(self, df):
+        wide = pd.concat([df.y, pd.DataFrame(np.ones((N, 900)))], axis=1)
+        with pytest.raises(TdiscError, match="over 5,000 terms"):
+            lda("y ~ .**3", wide)
+
+    def test_dot_covers_columns_with_no_name_or_a_number(self, df):
+        fitted = lda("y ~ . - g", df.rename(columns={"x": "", "z": 0}))
+        assert list(fitted.params.index) == ["", "0", "k"]
+
+    def test_whole_numbers_turn_into_text_as_written(self, df):
+        assert_same_fit(lda("y ~ x + I(k.astype(str) == '1')", df), lda("y ~ x + I(k == 1)", df))
+
     def test_columns_named_like_transforms(self, df, table):
         formula = "y ~ C(g) + I(x**2) + log(z) + scale(x) + np.exp(k)"
         crowded = df.assign(C=1, I=2, log=3, scale=df.z, np=5)

@@ -48,7 +48,7 @@ def bind(piece: Piece, names: Collection[str], context: Mapping[str, Any]) -> Ex
 
 
 class _Binder(ast.NodeTransformer):
-    """Rewrites columns as `_series(i)` or `_column(i)`, and gathers the other names' values."""
+    """Rewrites columns as calls such as `_series(i)`, and gathers the other names' values."""
 
     def __init__(
         self, name: str, tree: ast.AST, names: Collection[str], context: Mapping[str, Any]
@@ -60,7 +60,7 @@ class _Binder(ast.NodeTransformer):
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
         }
         self.inputs: list[str] = []
-        self.guarded: set[str | None] = set()
+        self.guarded: set[str] = set()
         self.variables = Snapshot()
         self.stateful: list[int] = []
         self.plain = True  # only arithmetic, ufuncs and stateful transforms so far
@@ -72,11 +72,11 @@ class _Binder(ast.NodeTransformer):
             case ast.Call(func=ast.Name(id="Q"), args=[ast.Constant(value=str(name))]):
                 return name
             case ast.Name(id=name) if name not in self.local:
-                if name in self.names or name.isascii():
-                    return unquoted(name) or (name if name in self.names else None)
+                if name in self.names or unquoted(name) != name:
+                    return unquoted(name)
                 # Python respells some letters in identifiers, such as the micro sign.
                 same = (x for x in self.names if unicodedata.normalize("NFKC", x) == name)
-                return next(same, None)
+                return None if name.isascii() else next(same, None)
             case ast.Attribute() if ast.unparse(node) in self.names:
                 return ast.unparse(node)
         return None
@@ -135,9 +135,10 @@ class _Binder(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         called = node.func
+        columns: set[str] = set()
         if isinstance(called, ast.Attribute):
             subject = node.args[:1] if self.module_member(called) else [called.value]
-            columns = set(map(self.column_of, subject)) - {None}
+            columns = {name for name in map(self.column_of, subject) if name is not None}
             if called.attr in _HANDLES_MISSING:
                 self.guarded |= columns
             self.pools |= bool(columns) and called.attr.removeprefix("nan") in _POOLS_ROWS
@@ -153,6 +154,8 @@ class _Binder(ast.NodeTransformer):
         node.keywords = [self.visit(keyword) for keyword in node.keywords]
         if function is LIBRARY["C"] and first is not None:  # its codes are already at hand
             node.args[0] = self.read(first, "_column")
+        if isinstance(called, ast.Attribute) and called.attr == "astype" and columns:
+            called.value = self.read(columns.pop(), "_whole")  # so that 1 is "1", not "1.0"
         if is_stateful(function):
             self.stateful.append(len(self.stateful))
             state = ast.Subscript(ast.Name("_states"), ast.Constant(self.stateful[-1]))

@@ -85,6 +85,7 @@ class Expression:
             "_states": self.states,
             "_column": inputs.__getitem__,
             "_series": lambda position: inputs[position].series(floats),
+            "_whole": lambda position: inputs[position].series(floats=False),
         }
         with np.errstate(all="ignore"):
             return eval(_compiled(source), namespace)

@@ -1,5 +1,6 @@
 """A formula's text becomes its outcome and terms. The grammar is formulaic's."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from tdisc.errors import TdiscError
 _STRING_OR_QUOTED = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|`([^`]*)`""")
 _ALIAS = re.compile(r"_quoted_([0-9a-f]*)_")
 _PARSER = DefaultFormulaParser()
+_MOST_TERMS = 5000  # far more than a design may have columns; expanding them would take long
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,10 @@ class Formula:
     has_dot: bool
 
 
-def unquoted(identifier: str) -> str | None:
-    """The name in backticks that this identifier stands for, if it is an alias."""
+def unquoted(identifier: str) -> str:
+    """The name in backticks that an alias stands for. Other identifiers stay as they are."""
     match = _ALIAS.fullmatch(identifier)
-    return bytes.fromhex(match[1]).decode() if match else None
+    return bytes.fromhex(match[1]).decode() if match else identifier
 
 
 def _alias(name: str) -> str:
@@ -67,6 +69,11 @@ def parse(formula: str, others: tuple[str, ...] = ()) -> Formula:
         tree: Any = _PARSER.get_ast(text, context=context)
         nodes = list(_walk(tree))
         _check_operators(formula, tree, nodes)
+        if _most_terms(nodes, len(others)) > _MOST_TERMS:
+            raise TdiscError(
+                f"The formula makes too many columns: it has over {_MOST_TERMS:,} terms. Use fewer "
+                "columns or interactions."
+            )
         has_dot = any(isinstance(node, ASTNode) and node.operator.symbol == "." for node in nodes)
         if others:
             context = {"__formulaic_variables_available__": [_alias(name) for name in others]}
@@ -88,7 +95,7 @@ def parse(formula: str, others: tuple[str, ...] = ()) -> Formula:
         )
     terms = sorted(filter(None, map(_pieces, sides.rhs)), key=len)
     names = [x.token for x in nodes if isinstance(x, Token) and x.kind is Token.Kind.NAME]
-    mentioned = tuple(unquoted(name) or name for name in names)
+    mentioned = tuple(unquoted(name) for name in names)
     return Formula(outcomes[0][0], tuple(dict.fromkeys(terms)), mentioned, has_dot)
 
 
@@ -97,7 +104,7 @@ def _alias_names(text: str, nodes: list[Any]) -> str:
     names = [x for x in nodes if isinstance(x, Token) and x.kind is Token.Kind.NAME]
     for token in sorted(names, key=lambda token: token.source_start or 0, reverse=True):
         start = token.source_start or 0
-        if unquoted(token.token) is None:
+        if not _ALIAS.fullmatch(token.token):
             text = text[:start] + _alias(token.token) + text[start + len(token.token) :]
     return text
 
@@ -111,13 +118,29 @@ def _walk(tree: Any) -> Iterator[Any]:
             pending.extend(reversed(list(node.args)))
 
 
+def _most_terms(nodes: list[Any], dot: int) -> int:
+    """A bound on the number of terms, without expanding them. Parents precede children."""
+    counts: dict[int, int] = {}
+    for node in reversed(nodes):
+        symbol = node.operator.symbol if isinstance(node, ASTNode) else None
+        sides = [counts[id(side)] for side in node.args] if symbol else [1]
+        count = dot if symbol == "." else sum(sides)
+        if symbol in ("*", ":"):
+            count = math.prod(sides) + (count if symbol == "*" else 0)
+        elif symbol in ("**", "^") and str(node.args[1]).isdigit():
+            degree = min(int(str(node.args[1])), sides[0])
+            count = sum(math.comb(sides[0], size + 1) for size in range(degree))
+        counts[id(node)] = count
+    return counts[id(nodes[0])]
+
+
 def _pieces(term: Any) -> tuple[Piece, ...]:
     pieces = []
     for factor in term.factors:
         if factor.eval_method is Factor.EvalMethod.PYTHON:
             pieces.append(Piece(factor.expr, True))
         elif factor.eval_method is Factor.EvalMethod.LOOKUP:
-            pieces.append(Piece(unquoted(factor.expr) or factor.expr, False))
+            pieces.append(Piece(unquoted(factor.expr), False))
         elif factor.expr != "1":
             raise TdiscError(
                 f"The term {_with_backticks(str(term))} multiplies by a number. Write arithmetic "

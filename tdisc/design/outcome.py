@@ -40,7 +40,7 @@ class Outcome:
                 "needs both classes; check the filter and the missing values."
             )
         if len(classes) > 2:
-            test = f"== {labels[0]!r}" if isinstance(labels[0], str) else f">= {max(labels)!r}"
+            test = f"== {labels[0]!r}" if isinstance(labels[0], str) else "> cutoff"
             raise TdiscError(
                 f"The outcome {name!r} has {len(labels):,} values ({listed(labels)}), but must "
                 f"have two. Recode it, or write a condition such as I({name} {test})."

@@ -99,11 +99,6 @@ def _bound_terms(
     terms = parsed.terms
     if parsed.has_dot:
         others = tuple(x for x in table.names if x not in response.inputs and x not in extras)
-        if len(others) > 2 * MAX_COLUMNS:
-            raise TdiscError(
-                f"'.' stands for {len(others):,} columns, and the limit is {MAX_COLUMNS:,}. "
-                "Pass fewer."
-            )
         terms = parse(formula, others).terms if others else ()
     if not terms:
         raise TdiscError(f"The formula {formula!r} has no regressors. Add some right of '~'.")

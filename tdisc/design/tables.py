@@ -56,8 +56,8 @@ class Table:
 
 def unknown_column(name: str, names: Collection[str]) -> TdiscError:
     folded = {other.lower(): other for other in names}
-    close = [folded[match] for match in difflib.get_close_matches(name.lower(), folded, n=1)]
-    close += [other for other in names if name in other.replace("-", " ").split()]
+    close = [other for other in names if name in other.replace("-", " ").split()]
+    close += [folded[match] for match in difflib.get_close_matches(name.lower(), folded, n=1)]
     if not close:
         hint = f"Add it, or use one of its columns: {listed(names, 12)}."
     elif close[0].isidentifier():

@@ -1,0 +1,36 @@
+"""What an installation with no extras must do. `.ci/installs` runs this."""
+
+import importlib
+import importlib.util
+import sys
+from pathlib import Path
+
+import tdisc
+from tdisc.methods import REGISTRY
+
+package = Path(tdisc.__file__).parent
+assert package.is_relative_to(sys.prefix), package
+assert (package / "py.typed").exists()
+for extra in ("matplotlib", "sklearn", "dask", "polars", "pyarrow"):
+    assert importlib.util.find_spec(extra) is None, f"{extra} is installed"
+
+health = tdisc.fit("frequent ~ . - mdvis", tdisc.datasets.load_randhie())
+assert "20,190" in str(health.summary())
+assert len(tdisc.datasets.load_example1()) == 6000
+
+example = tdisc.datasets.load_example2()
+fits = [tdisc.fit("y ~ x1 + x2", example, method=method) for method in REGISTRY]
+assert all(fit.precision > 0.3 for fit in fits)
+for report in (health.summary(), tdisc.table(fits[:2])):
+    assert "logit" in report.as_text().lower()
+    assert r"\toprule" in report.as_latex()
+    assert "<table" in report.as_html()
+    assert "|" in report.as_markdown()
+
+for module, extra in (("plots", "tdisc[plot]"), ("sklearn", "tdisc[sklearn]")):
+    try:
+        importlib.import_module(f"tdisc.{module}")
+    except ImportError as error:
+        assert extra in str(error), error
+    else:
+        raise AssertionError(f"tdisc.{module} imported without {extra}")
