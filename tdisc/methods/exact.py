@@ -1,0 +1,63 @@
+"""The empirical-cdf estimator: equations (26) and (27) of Owczarczuk (2007)."""
+
+from dataclasses import dataclass
+
+from tdisc import metrics
+from tdisc.methods.halfspace.optimum import StepEstimate, StepMethod
+from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution
+from tdisc.methods.scorers import Linear
+from tdisc.methods.smoothed import Smoothed
+from tdisc.sample import Sample
+
+_SATURATED = (
+    "The rule selects as many positives as any set of this size could, and so may directions "
+    "far from it: the direction is not point-identified. For standard errors, use "
+    "method='smoothed' or another tau."
+)
+
+
+@dataclass(frozen=True)
+class Exact(StepMethod):
+    """Maximise the precision itself: the share of positives in the top tau of a'x.
+
+    The precision is constant on cells of directions, and the fit returns the centre of the best
+    cell. With two columns that is always the true optimum. With more, a search is followed by
+    an attempt at a proof; `certified` says whether it succeeded, and `bound` is a precision
+    that no direction exceeds.
+
+    Attributes:
+        time_limit: Seconds for the proof. Zero skips it.
+
+    Examples:
+        >>> import numpy as np
+        >>> x = np.array([[0, 0], [3, 0], [0, 3], [3, 3], [1, 1], [2, 1]])
+        >>> estimate = Exact().fit(Sample.of(x, [1, 1, 0, 0, 1, 0]), tau=0.5, seed=0)
+        >>> estimate.criterion, estimate.certified
+        (0.6666666666666666, True)
+    """
+
+    name = "exact"
+    title = "Exact top-tau rule"
+
+    def smoothed(self) -> Smoothed:
+        return Smoothed()
+
+    def problem(self, sample: Sample, tau: float) -> Problem:
+        return Problem.of(sample, sample.y, tau)
+
+    def estimate(
+        self, sample: Sample, tau: float, problem: Problem, best: Solution
+    ) -> StepEstimate:
+        scorer = Linear(sample.tame_moments.basis @ best.direction)
+        # The claim rests on the scores that the user gets, not on the search's own count.
+        precision = metrics.precision(sample.y, scorer(sample.x), tau, sample.w)
+        quota = tau * problem.n
+        certified = best.bound <= precision * quota + 10 * TOLERANCE
+        saturated = problem.d > 1 and problem.ceiling() <= best.value + TOLERANCE
+        return StepEstimate(
+            scorer=scorer,
+            criterion=precision,
+            bound=precision if certified else min(1.0, best.bound / quota),
+            certified=bool(certified),
+            doubt=_SATURATED if saturated else None,
+        )

@@ -1,0 +1,125 @@
+"""Horowitz's (1992) bias correction, sandwich and bandwidth, for a free threshold.
+
+The parameters are d - 1 turns of the unit direction, then the threshold. Write T for the
+criterion's gradient in them and Q for minus its Hessian. For a kernel of order r, T has mean
+h^r A at the true rule. It vanishes at the maximum, so the gradient T* there at a wider
+bandwidth h* estimates (h*^r - h^r) A, and the estimate's bias is c Q^-1 T* with
+c = h^r / (h*^r - h^r).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tdisc.arrays import Array, blocks
+from tdisc.methods import bandwidth as bandwidths
+from tdisc.methods.base import Influence
+from tdisc.methods.criterion import Point, Problem, Rows, Rule, tangent_basis
+from tdisc.methods.kernels import Kernel
+
+WIDER = 1.4  # h* / h
+_RATE_CONSTANT = 1.25
+_ERRORS_PER_BANDWIDTH = 3.3
+_WIDEST = 0.9
+_BIAS_ALLOWANCE = 3.0  # times the squared correction; set by simulation on skewed columns
+
+
+def suggest_bandwidth(point: Point, size: float) -> float:
+    """The Gaussian bandwidth that this fit calls for, if its rows stand for an effective `size`.
+
+    The direction's squared error is about e / h. Horowitz's rate is h ~ e^(1/5); thin data
+    need more, because the sandwich holds only while that error is small beside h.
+    """
+    rows, h = point.rows, point.h
+    density, slope = point.kernel.derivatives(point.u)
+    noise = rows.tame_w @ (rows.gain * density) ** 2
+    curvature = (rows.tame_w * rows.gain) @ slope / h
+    variance = noise / max(curvature**2, 1e-100) * rows.w.sum() / size
+    # Smoothing flattens the criterion in the threshold, but costs the direction nothing.
+    error = h * variance * max(len(point.rule.a) - 1, 1) / (1 + h**2) ** 3
+    wanted = max(_RATE_CONSTANT * error ** (1 / 5), (_ERRORS_PER_BANDWIDTH**2 * error) ** (1 / 3))
+    return bandwidths.on_grid(float(np.clip(wanted, 1e-3, _WIDEST)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Slopes:
+    """T and Q at one bandwidth. `stretch` is the derivative in the direction's length."""
+
+    h: float
+    gradient: Array
+    curvature: Array
+    stretch: float
+
+    @classmethod
+    def at(cls, rows: Rows, kernel: Kernel, h: float, rule: Rule) -> "_Slopes":
+        d, tangent = len(rule.a), tangent_basis(rule.a)
+        gradient, curvature, stretch = np.zeros(d), np.zeros((d, d)), 0.0
+        for block in blocks(*rows.z.shape):
+            score, gain = rows.z[block] @ rule.a, rows.tame_w[block] * rows.gain[block]
+            density, slope = kernel.derivatives((score - rule.b) / h)
+            levers = _levers(rows.z[block], tangent)
+            gradient += levers @ (gain * density) / h
+            curvature -= (levers * (gain * slope)) @ levers.T / h**2
+            stretch += (gain * density) @ score / h
+        curvature[:-1, :-1] += stretch * np.eye(d - 1)
+        return cls(h, gradient, curvature, stretch)
+
+
+def _levers(z: Array, tangent: Array) -> Array:
+    """Parameters by rows: how each moves a row's distance from the boundary."""
+    return np.vstack([tangent.T @ z.T, -np.ones(len(z))])
+
+
+@dataclass(frozen=True, eq=False)
+class Expansion:
+    """The criterion around its maximum `peak`. `share` is c, or 0 for no bias correction."""
+
+    kernel: Kernel
+    peak: Rule
+    own: _Slopes
+    wide: _Slopes
+    share: float
+
+    @classmethod
+    def at(cls, rows: Rows, kernel: Kernel, h: float, peak: Rule, correct: bool) -> "Expansion":
+        own, wide = (_Slopes.at(rows, kernel, width, peak) for width in (h, WIDER * h))
+        return cls(kernel, peak, own, wide, 1 / (WIDER**kernel.order - 1) if correct else 0.0)
+
+    @property
+    def curved(self) -> bool:
+        """Whether the maximum is strict at both bandwidths, so that Q has an inverse."""
+        sizes = np.linalg.eigvalsh([self.own.curvature, self.wide.curvature])
+        return bool(sizes.min() > 1e-9 * np.abs(sizes).max())
+
+    def corrected(self) -> Rule:
+        step = -self.share * np.linalg.solve(self.own.curvature, self.wide.gradient)
+        a = self.peak.a + tangent_basis(self.peak.a) @ step[:-1]
+        length = np.linalg.norm(a)
+        return Rule(a / length, float((self.peak.b + step[-1]) / length))
+
+    def influence(self, problem: Problem) -> Influence:
+        """The sandwich Q^-1 D Q^-1, with the noise of the bias correction included.
+
+        A maximum is where noise has made the criterion steepest, so the outer Q is taken at h*.
+        Part of the bias outlives a large correction, so the variance grows with the correction.
+        """
+        sample, tangent, share = problem.sample, tangent_basis(self.peak.a), self.share
+        flattening = self.wide.curvature @ np.linalg.inv(self.own.curvature)
+        through_peak = np.eye(len(flattening)) + share * flattening
+
+        def scores(block: slice) -> Array:
+            z = problem.coordinates(sample.x[block])
+            score, levers, w = z @ self.peak.a, _levers(z, tangent), sample.tame_w[block]
+
+            def gradients(slopes: _Slopes) -> Array:
+                density = self.kernel.derivatives((score - self.peak.b) / slopes.h)[0]
+                terms = levers * (w * problem.gain[block] * density / slopes.h)
+                # The direction has length 1 in a covariance that is itself estimated.
+                terms[:-1] -= levers[:-1] * (slopes.stretch * w * score / sample.n)
+                return terms - np.outer(slopes.gradient, w / sample.n)
+
+            return (through_peak @ gradients(self.own) - share * gradients(self.wide)).T
+
+        bread = problem.basis @ tangent @ np.linalg.inv(self.wide.curvature)[:-1]
+        correction = problem.basis @ (self.corrected().a - self.peak.a)
+        return Influence(scores, bread, _BIAS_ALLOWANCE * np.outer(correction, correction))

@@ -1,0 +1,136 @@
+"""From a starting direction to the best half-space: search, prove, and centre."""
+
+import numbers
+from abc import abstractmethod
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from tdisc.arrays import Array
+from tdisc.errors import check_positive
+from tdisc.methods.base import Estimate, Method
+from tdisc.methods.halfspace import cones, local
+from tdisc.methods.halfspace.budget import Budget
+from tdisc.methods.halfspace.cell import centered
+from tdisc.methods.halfspace.problem import SAME_BASIN, Problem, Solution, generic, unit
+from tdisc.methods.scorers import Linear, Parametric
+from tdisc.sample import Sample
+
+_SWEPT = 2  # dimensions up to which the optimum takes no search and no time limit
+_PROGRAM_POINTS = 45  # times the root of the seconds: beyond it HiGHS does not move the bound
+
+
+def _maximize(problem: Problem, start: Array, seed: int, seconds: float) -> Solution:
+    """The best direction found, with a bound that `seconds` of proof may have lowered."""
+    known = Solution(start, problem.value(start), problem.ceiling())
+    if known.proven or not problem.d:
+        return known
+    if problem.d <= _SWEPT:
+        return cones.branch_and_bound(problem, known, Budget(np.inf))
+    return _prove(problem, local.improve(problem, known, seed), seconds)
+
+
+def _maximize_nearby(problem: Problem, start: Array, seed: int) -> Solution:
+    """A quick optimum in the start's basin. The start itself wins no ties."""
+    blank = Solution(start, -np.inf, problem.ceiling())
+    if not problem.d:
+        return blank
+    if problem.d > _SWEPT:
+        return local.improve(problem, blank, seed, thorough=False)
+    best = cones.branch_and_bound(problem, blank, Budget(np.inf), nearby=True)
+    return replace(best, bound=blank.bound)
+
+
+def _direction(sample: Sample, scorer: Parametric) -> Array:
+    """The scorer's whitened direction, nudged off any edge between cells."""
+    direction = unit(sample.tame_moments.direction(scorer.coef))
+    return unit(direction + 1e-7 * generic(len(direction)))
+
+
+def _prove(problem: Problem, known: Solution, seconds: float) -> Solution:
+    budget = Budget(seconds)
+    if cones.within_reach(problem, seconds):
+        known = cones.branch_and_bound(problem, known, budget)
+    if known.proven or problem.n > _PROGRAM_POINTS * np.sqrt(max(budget.left, 0)):
+        return known
+    from tdisc.methods.halfspace.program import solve_program  # scipy.optimize is slow to import
+
+    return solve_program(problem, known, budget)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class StepEstimate(Estimate):
+    """A maximiser of a step criterion.
+
+    Attributes:
+        criterion: The value that it reaches.
+        bound: A value that no linear rule exceeds on these rows.
+        certified: Whether the two are proven to be equal.
+    """
+
+    scorer: Linear
+    criterion: float
+    bound: float
+    certified: bool
+
+    def facts(self, sample: Sample, scale: float) -> dict[str, str]:
+        unproven = f"not proven, at most {self.bound:.4g}"
+        return {"Optimum": "certified" if self.certified else unproven}
+
+
+@dataclass(frozen=True)
+class StepMethod(Method):
+    """What the estimators with a step criterion share: a time limit, and cube-root inference."""
+
+    cov_types = ("subsample",)
+    cov_refusal = (
+        "the maximiser of a step function converges at rate n^(1/3) to a limit that is not "
+        "normal, so neither a sandwich nor the ordinary bootstrap is valid"
+    )
+    rate = 1 / 3
+
+    time_limit: float = field(default=5.0, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.time_limit, numbers.Real) and self.time_limit == 0):
+            check_positive("time_limit", self.time_limit)
+
+    @abstractmethod
+    def smoothed(self) -> Method:
+        """The estimator whose fit starts the search."""
+
+    @abstractmethod
+    def problem(self, sample: Sample, tau: float) -> Problem: ...
+
+    @abstractmethod
+    def estimate(
+        self, sample: Sample, tau: float, problem: Problem, best: Solution
+    ) -> StepEstimate:
+        """The estimate for a direction in the centre of its cell."""
+
+    def fit(self, sample: Sample, tau: float, seed: int) -> StepEstimate:
+        problem = self.problem(sample, tau)
+        if problem.d < 2:
+            best = _maximize(problem, np.ones(problem.d), seed, self.time_limit)
+            return self.estimate(sample, tau, problem, best)
+        pilot = self.smoothed().fit(sample, tau, seed)
+        assert isinstance(pilot.scorer, Linear)
+        best = _maximize(problem, _direction(sample, pilot.scorer), seed, self.time_limit)
+        best = replace(best, direction=centered(problem, best.direction))
+        # Subsamples stay in the fit's own basin, so the others must be named.
+        rivals = tuple(
+            scorer
+            for scorer in (pilot.scorer, *pilot.rivals)
+            if _direction(sample, scorer) @ best.direction < SAME_BASIN
+        )
+        return replace(self.estimate(sample, tau, problem, best), rivals=rivals)
+
+    def refit(self, sample: Sample, tau: float, seed: int, start: Estimate) -> StepEstimate:
+        assert isinstance(start, StepEstimate)
+        problem = self.problem(sample, tau)
+        best = _maximize_nearby(problem, _direction(sample, start.scorer), seed)
+        best = replace(best, direction=centered(problem, best.direction))
+        return self.estimate(sample, tau, problem, best)
+
+    def for_folds(self) -> "StepMethod":
+        return replace(self, time_limit=0.0)

@@ -1,0 +1,121 @@
+"""The step criterion that the exact rule and Manski's estimator both maximise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tdisc.arrays import Array, row_sums, take_rows
+from tdisc.sample import Sample
+
+#: Values closer than this, in rows of average weight, are equal.
+TOLERANCE = 1e-7
+#: Directions with a larger cosine count as one answer, not as rivals.
+SAME_BASIN = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Rank points along a direction and collect the gains of the leading ones.
+
+    Attributes:
+        z: Distinct points, whitened.
+        mass: Their weights.
+        gain: What selecting each earns; under a quota, between 0 and its mass.
+        quota: The mass to select, the last point in part. None leaves the threshold free.
+        base: The gain of points that are already selected, and left out of `z`.
+    """
+
+    z: Array
+    mass: Array
+    gain: Array
+    quota: float | None
+    base: float = 0.0
+
+    @classmethod
+    def of(cls, sample: Sample, gains: Array, tau: float | None) -> "Problem":
+        """Merge equal rows, in an order that depends on neither their order nor their units."""
+        moments = sample.tame_moments
+        kept = moments.independent
+        mix = np.zeros(sample.p)
+        mix[kept] = generic(len(kept)) / moments.sd[kept]
+        order = np.argsort(row_sums(sample.x, mix))
+        differs = np.arange(sample.n) == 0
+        for j in kept:
+            differs[1:] |= np.diff(sample.x[order, j]) != 0
+        first = np.flatnonzero(differs)
+        w = sample.w[order] * (len(first) / sample.n)
+        return cls(
+            z=moments.whiten(take_rows(sample.x, order[first])),
+            mass=np.add.reduceat(w, first),
+            gain=np.add.reduceat(w * gains[order], first),
+            quota=None if tau is None else tau * len(first),
+        )
+
+    @property
+    def n(self) -> int:
+        return self.z.shape[0]
+
+    @property
+    def d(self) -> int:
+        return self.z.shape[1]
+
+    def part(self, keep: Array, selected: Array) -> "Problem":
+        """The problem on the positions `keep`, once the points `selected` are settled as in."""
+        quota = None if self.quota is None else self.quota - self.mass[selected].sum()
+        base = self.base + self.gain[selected].sum()
+        return Problem(take_rows(self.z, keep), self.mass[keep], self.gain[keep], quota, base)
+
+    def collect(self, order: Array) -> tuple[Array, Array]:
+        """For each ranking in the rows of `order`: its value, and the rank of the last point in.
+
+        That rank is -1 where a free threshold selects nobody.
+        """
+        each = np.arange(len(order))
+        gain = self.gain[order].cumsum(axis=1)
+        if self.quota is None:
+            last = (gain >= gain.max(axis=1, keepdims=True) - TOLERANCE).argmax(axis=1)
+            value = gain[each, last]
+            return self.base + np.maximum(value, 0), np.where(value > TOLERANCE, last, -1)
+        mass = self.mass[order].cumsum(axis=1)
+        last = (mass[:, :-1] < self.quota - TOLERANCE).sum(axis=1)
+        point = order[each, last]
+        excess = (mass[each, last] - self.quota) / self.mass[point]
+        return self.base + gain[each, last] - excess * self.gain[point], last
+
+    def value(self, direction: Array) -> float:
+        """The criterion at a direction that ties no two points."""
+        return float(self.collect((self.z @ -direction).argsort()[None])[0][0])
+
+    def tiers(self, direction: Array) -> list[Array]:
+        """The points selected in full, the one selected in part if any, and the others."""
+        order = np.argsort(self.z @ -direction)
+        end = self.collect(order[None])[1][0] + 1
+        in_part = self.quota is not None and self.mass[order[:end]].sum() > self.quota + TOLERANCE
+        return np.split(order, [end - in_part, end])
+
+    def ceiling(self) -> float:
+        """The value of the best set of any shape, which no half-space exceeds."""
+        return float(self.collect(np.argsort(-self.gain / self.mass)[None])[0][0])
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A direction, its value, and a value that no direction exceeds."""
+
+    direction: Array
+    value: float
+    bound: float
+
+    @property
+    def proven(self) -> bool:
+        return self.bound <= self.value + TOLERANCE
+
+
+def generic(*shape: int) -> Array:
+    """Fixed numbers in no rational relation, for directions that tie no points of a grid."""
+    return np.sin(np.arange(1.0, np.prod(shape) + 1) ** 2).reshape(shape)
+
+
+def unit(vectors: Array) -> Array:
+    """Each vector scaled to length 1; zero stays zero."""
+    return vectors / np.maximum(np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)), 1e-300)

@@ -1,0 +1,201 @@
+"""Horowitz's (1992) smoothed maximum score estimator: equation (39) of Owczarczuk (2007)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tdisc.arrays import Array
+from tdisc.errors import TdiscError, check_choice, check_positive, check_share
+from tdisc.methods import search
+from tdisc.methods.base import Estimate, Influence, Method
+from tdisc.methods.criterion import Point, Problem, Rows, Rule, ascend
+from tdisc.methods.halfspace.horowitz import WIDER, Expansion, suggest_bandwidth
+from tdisc.methods.halfspace.own_rule import OwnRuleEstimate, gains, unidentified
+from tdisc.methods.halfspace.problem import SAME_BASIN, generic, unit
+from tdisc.methods.kernels import KERNELS, Kernel
+from tdisc.methods.lda import least_squares_direction
+from tdisc.methods.scorers import Linear
+from tdisc.sample import Sample
+
+_GAUSSIAN = KERNELS["gaussian"]
+_PILOT_ROWS = 15_000  # per class
+_FLAT = (
+    "The smoothed criterion has no strict maximum here, so there are no standard errors. "
+    "Try another bandwidth, or method='smoothed'."
+)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SmoothedMaxScoreEstimate(OwnRuleEstimate):
+    """`expansion` is in the fitted sample's whitened coordinates; None if `doubt` is set."""
+
+    bandwidth: float
+    kernel: str
+    expansion: Expansion | None
+
+    def influence(self, sample: Sample, cov_type: str) -> Influence:
+        assert self.expansion is not None
+        return self.expansion.influence(Problem.whitened(sample, None, gains(sample, self.alpha)))
+
+    def facts(self, sample: Sample, scale: float) -> dict[str, str]:
+        corrected = ", bias-corrected" if self.expansion and self.expansion.share else ""
+        return {
+            **super().facts(sample, scale),
+            "Bandwidth": f"{self.bandwidth:.3g} (score sd)",
+            "Kernel": self.kernel + corrected,
+        }
+
+
+@dataclass(frozen=True)
+class SmoothedMaxScore(Method):
+    """Maximise the mean of [(2y - 1) - (1 - 2 alpha)] K((a'x - b) / h) over a and b.
+
+    The boundary estimates where P(y = 1 | x) = 1 - alpha. tau plays no part in the direction.
+
+    Attributes:
+        alpha: At 0.5 the rule misclassifies the fewest rows. A rare outcome needs more.
+        bandwidth: h, in standard deviations of the score. By default it is chosen from the data.
+        kernel: "gaussian", "logistic" or the fourth-order "gaussian4".
+        correct_bias: Apply Horowitz's correction. False gives the maximiser itself.
+
+    Examples:
+        >>> rng = np.random.default_rng(0)
+        >>> x = rng.normal(size=(20_000, 2))
+        >>> y = x @ [2, 1] + (1 + x[:, 1] ** 2) * rng.logistic(size=20_000) > 0
+        >>> coef = SmoothedMaxScore().fit(Sample.of(x, y), tau=0.1, seed=0).scorer.coef
+        >>> round(float(coef[1] / coef[0]), 1)
+        0.5
+    """
+
+    name = "smoothed_maxscore"
+    title = "Smoothed maximum score rule"
+
+    alpha: float = 0.5
+    bandwidth: float | None = None
+    kernel: str = "gaussian"
+    correct_bias: bool = True
+
+    def __post_init__(self) -> None:
+        check_share("alpha", self.alpha)
+        if self.bandwidth is not None:
+            check_positive("bandwidth", self.bandwidth)
+        check_choice("kernel", self.kernel, KERNELS)
+        if self.correct_bias not in (True, False):
+            raise TdiscError(f"correct_bias must be True or False, not {self.correct_bias!r}.")
+
+    def fit(self, sample: Sample, tau: float, seed: int) -> SmoothedMaxScoreEstimate:
+        problem = Problem.whitened(sample, None, gains(sample, self.alpha))
+        kernel, h = KERNELS[self.kernel], self.bandwidth or search.BANDWIDTH
+        if not problem.basis.size:
+            return self._constant(problem, h)
+        pilot = problem.thinned(_PILOT_ROWS) if sample.n > 2 * _PILOT_ROWS else problem
+        rows = pilot.all_rows
+        starts = [_cut(rows, rule.a) for _, rule in search.search(pilot, seed)]
+        peaks = _climb(rows, _GAUSSIAN, search.BANDWIDTH, starts)
+        distant = list(_rivals(peaks, sample.effective_size))
+        if peaks and self.bandwidth is None:
+            peaks = [_settle(peaks[0], sample.effective_size)]
+            h = peaks[0].h / kernel.width
+        peaks = _climb(rows, kernel, h, [peak.rule for peak in peaks] or starts)
+        if not peaks:
+            return self._constant(problem, h)
+        rivals = tuple(Linear(problem.basis @ a) for a in distant)
+        return replace(self._finish(problem, h, peaks[0].rule), rivals=rivals)
+
+    def refit(
+        self, sample: Sample, tau: float, seed: int, start: Estimate
+    ) -> SmoothedMaxScoreEstimate:
+        assert isinstance(start, SmoothedMaxScoreEstimate)
+        problem = Problem.whitened(sample, None, gains(sample, self.alpha))
+        a = sample.tame_moments.direction(start.scorer.coef)
+        length = float(np.linalg.norm(a))
+        if not (length and np.isfinite(start.own_threshold)):
+            return self.fit(sample, tau, seed)
+        b = start.own_threshold - problem.mean @ start.scorer.coef
+        return self._finish(problem, start.bandwidth, Rule(a / length, b / length), False)
+
+    def _finish(
+        self, problem: Problem, h: float, start: Rule, judged: bool = True
+    ) -> SmoothedMaxScoreEstimate:
+        """Newton steps on the whole sample, then the bias correction."""
+        kernel, sample, converged = KERNELS[self.kernel], problem.sample, False
+
+        def solve(rows: Rows, rule: Rule) -> Rule:
+            nonlocal converged
+            point, converged = ascend(rows, kernel, h, rule, 1e-5 if judged else 3e-3)
+            return point.rule
+
+        rows, rule = problem.on_boundary(start, kernel.reach * WIDER * h, solve)
+        selected = problem.score(rule.a) >= rule.b
+        expansion = Expansion.at(rows, kernel, h, rule, self.correct_bias)
+        doubt = unidentified(sample, self.alpha, selected) if judged else None
+        if not doubt and not expansion.curved:
+            doubt = _FLAT
+        if not doubt:
+            rule = expansion.corrected()
+            selected = problem.score(rule.a) >= rule.b
+        coef = problem.basis @ rule.a
+        return SmoothedMaxScoreEstimate(
+            scorer=Linear(coef),
+            converged=converged,
+            doubt=doubt,
+            alpha=self.alpha,
+            own_threshold=float(rule.b + problem.mean @ coef),
+            own_share=float(sample.w @ selected / sample.n),
+            bandwidth=h,
+            kernel=self.kernel,
+            expansion=None if doubt else expansion,
+        )
+
+    def _constant(self, problem: Problem, h: float) -> SmoothedMaxScoreEstimate:
+        """No boundary beats selecting nobody or everybody. Fisher's direction is as good as any."""
+        sample = problem.sample
+        everybody = bool(sample.w @ problem.gain > 0)
+        direction = least_squares_direction(sample, sample.tame_w, sample.tame_moments)
+        return SmoothedMaxScoreEstimate(
+            scorer=Linear(problem.basis @ unit(direction + 1e-12 * generic(len(direction)))),
+            doubt=unidentified(sample, self.alpha, np.full(sample.n, everybody)),
+            alpha=self.alpha,
+            own_threshold=-np.inf if everybody else np.inf,
+            own_share=float(everybody),
+            bandwidth=h,
+            kernel=self.kernel,
+            expansion=None,
+        )
+
+
+def _cut(rows: Rows, a: Array) -> Rule:
+    """The direction `a` with its best unsmoothed threshold."""
+    score = rows.z @ a
+    order = np.argsort(-score)
+    return Rule(a, float(score[order[np.cumsum((rows.tame_w * rows.gain)[order]).argmax()]]))
+
+
+def _climb(rows: Rows, kernel: Kernel, h: float, starts: list[Rule]) -> list[Point]:
+    """The maxima reached from `starts` that beat both constant rules, best first."""
+    constant = max(0.0, rows.tame_w @ rows.gain) + 1e-3
+    peaks = [ascend(rows, kernel, h, start, tolerance=1e-2)[0] for start in starts]
+    return sorted((peak for peak in peaks if peak.value() > constant), key=lambda p: -p.value())
+
+
+def _rivals(peaks: list[Point], size: float) -> Iterator[Array]:
+    """The directions of distant maxima that are within a standard error of the best."""
+    for rival in peaks[1:]:
+        best, rows = peaks[0], rival.rows
+        lead = rows.gain * (best.kernel.cdf(best.u) - rival.kernel.cdf(rival.u))
+        error = np.sqrt(rows.tame_w @ lead**2 * rows.w.sum() / size)
+        if best.rule.a @ rival.rule.a < SAME_BASIN and rows.tame_w @ lead < error:
+            yield rival.rule.a
+
+
+def _settle(point: Point, size: float) -> Point:
+    """Alternate between the maximum and the bandwidth that it calls for."""
+    tried: list[float] = []
+    while len(tried) < 5 and (h := suggest_bandwidth(point, size)) not in tried:
+        tried.append(h)
+        moved = _climb(point.rows, _GAUSSIAN, h, [point.rule])
+        if not moved:
+            break
+        point = moved[0]
+    return point
