@@ -1,0 +1,81 @@
+"""The generalized AUC at one direction, with its derivatives."""
+
+from functools import cached_property
+
+import numpy as np
+
+from tdisc.arrays import Array
+from tdisc.methods.gauc.classes import Classes, tangents
+from tdisc.methods.gauc.utilities import Utility
+
+
+class Criterion:
+    """L = mean U(a'd) over the pairs' whitened differences d, at the unit vector a.
+
+    Attributes:
+        kernels: U, U' and U'' at the pairs' differences.
+        psi: Their means against the other class, at each node.
+    """
+
+    def __init__(self, classes: Classes, utility: Utility, direction: Array):
+        self.classes, self.utility, self.direction = classes, utility, direction
+        self.pairs = classes.pairs(direction, utility.step)
+        self.kernels = utility.kernels(self.pairs)
+        self.psi = self.pairs.against(self.kernels)
+        self.value = float(self.pairs.mean(self.psi[0]))
+
+    @property
+    def coef(self) -> Array:
+        """The coefficients, with beta'S beta = 1."""
+        return self.classes.moments.basis @ self.direction
+
+    @cached_property
+    def gradient(self) -> Array:
+        """The mean of U'(w) d."""
+        return self.classes.total(self.classes.signed_share * (self.pairs.stencil @ self.psi[1]))
+
+    @cached_property
+    def multiplier(self) -> float:
+        """m, the mean of U'(w) w: the Lagrange multiplier of the normalisation."""
+        return float(self.gradient @ self.direction)
+
+    @cached_property
+    def ascent(self) -> Array:
+        """The gradient along the unit sphere."""
+        return self.gradient - self.multiplier * self.direction
+
+    @cached_property
+    def rounding(self) -> float:
+        """A slope or curvature below this is the FFT's rounding error."""
+        return 1e-12 * float(np.abs(self.kernels[1, : len(self.pairs.lags)]).max()) + 1e-200
+
+    @cached_property
+    def gathered(self) -> Array:
+        return self.classes.gathered(self.pairs)
+
+    @cached_property
+    def feedback(self) -> tuple[Array, Array] | None:
+        return self.utility.feedback(self.pairs, self.gathered)
+
+    @cached_property
+    def hessian(self) -> Array:
+        """The derivative of `gradient`: the mean of U''(w) d d', and U's own response."""
+        own = self.classes.second_moment(self.classes.share * (self.pairs.stencil @ self.psi[2]))
+        others = self.pairs.against(self.kernels[2], self.gathered)
+        hessian = own - self.gathered @ others.T
+        return hessian if self.feedback is None else hessian + self.feedback[0]
+
+    @cached_property
+    def tangents(self) -> Array:
+        return tangents(self.direction)
+
+    @cached_property
+    def curvature(self) -> Array:
+        """m I less the Hessian. At a maximum it is positive definite across the direction."""
+        return self.multiplier * np.eye(len(self.direction)) - self.hessian
+
+    def principal(self, curvature: Array | None = None) -> tuple[Array, Array]:
+        """The curvatures along the sphere, smallest first, and their axes."""
+        curvature = self.curvature if curvature is None else curvature
+        values, vectors = np.linalg.eigh(self.tangents.T @ curvature @ self.tangents)
+        return values, self.tangents @ vectors

@@ -1,0 +1,80 @@
+"""When a table would mislead: separation, no curvature, or a direction that has drifted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+
+from tdisc.methods.gauc.criterion import Criterion
+from tdisc.methods.gauc.density import LogDensity
+from tdisc.methods.gauc.efficiency import VarianceTerms
+from tdisc.methods.gauc.plateau import Plateau
+from tdisc.methods.gauc.utilities import SmoothStep
+from tdisc.metrics import auc
+
+_DRIFT_LEVEL = 1e-3
+_AUC_LOSS = 0.002  # less than this is not worth a word
+_FAINT = 2.0  # standard errors of a curvature
+_STRETCHED = 1.5
+_WITHHELD = "No standard errors are given."
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`doubt` withholds the standard errors; `notes` only accompany them."""
+
+    doubt: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+def judge(here: Criterion, terms: VarianceTerms, plateau: Plateau | None) -> Verdict:
+    if len(here.direction) < 2:
+        return Verdict()
+    score = here.classes.scores(here.direction)
+    negatives, positives = (score[rows] for rows in here.classes.members)
+    fixed_by_margin = isinstance(here.utility, SmoothStep) or here.pairs.rho > 1e3
+    if fixed_by_margin and negatives.max() < positives.min():
+        return Verdict(
+            "The score separates the classes perfectly, so the criterion has no curvature and "
+            f"many directions do as well. {_WITHHELD}"
+        )
+    verdict = _drift(here) if isinstance(here.utility, LogDensity) else Verdict()
+    if verdict.doubt:
+        return verdict
+    flattest = here.principal()[0][0]
+    if flattest <= 1e3 * here.rounding or not np.isfinite(terms.c_u()):
+        return Verdict(
+            "The criterion has no curvature in some direction, so it does not identify the "
+            f"coefficients. {_WITHHELD} Try u='linear', or fewer columns."
+        )
+    rows = here.classes.share * (here.pairs.stencil @ here.pairs.centered(here.psi[2]))
+    if flattest < _FAINT * np.linalg.norm(rows) or (plateau and plateau.stretch > _STRETCHED):
+        note = (
+            "The criterion has almost no curvature in some direction: quite different "
+            "coefficients do about as well, and their standard errors are only a rough guide."
+        )
+        return Verdict(notes=(*verdict.notes, note))
+    return verdict
+
+
+def _drift(here: Criterion) -> Verdict:
+    """Under (A) the class means differ along the direction alone, up to sampling error."""
+    classes = here.classes
+    own, fisher = (
+        auc(classes.sample.y, classes.scores(direction), classes.share)
+        for direction in (here.direction, classes.fisher)
+    )
+    if own > fisher - _AUC_LOSS:
+        return Verdict()
+    across = classes.gap @ here.tangents
+    variance = here.tangents.T @ classes.second_moment(classes.share**2) @ here.tangents
+    statistic = across @ np.linalg.lstsq(variance, across)[0]
+    useless = own - 0.5 < 1 / np.sqrt(12 * classes.size)  # the AUC's standard error by chance
+    compared = f"separates the classes worse than Fisher's (AUC {own:.3f} against {fisher:.3f})"
+    if useless or chdtrc(len(across), statistic) < _DRIFT_LEVEL:
+        return Verdict(
+            f"This U has drifted to a direction that {compared}. A density-based U favours a "
+            f"peaked score where assumption (A) fails; see diagnostics(). {_WITHHELD} "
+            "Use u='auc'."
+        )
+    return Verdict(notes=(f"In sample this direction {compared}, by no more than chance allows.",))

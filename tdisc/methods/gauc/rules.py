@@ -1,0 +1,90 @@
+"""How each kind of U is maximised, on the full sample and again on a resample."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from tdisc.arrays import Array
+from tdisc.methods.gauc.ascent import Position, climb
+from tdisc.methods.gauc.classes import Classes
+from tdisc.methods.gauc.density import LogDensity, default_bandwidth
+from tdisc.methods.gauc.optimal import choose_order, settle
+from tdisc.methods.gauc.search import ROUGH, best_basin, default_sigma, score_spread, sharpen
+from tdisc.methods.gauc.utilities import Line, SmoothStep, Supplied, Utility
+
+_PILOT_ROWS = 6_000  # of each class
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A maximum, with the choices that led to it.
+
+    Attributes:
+        widths: For a U too rough to have a usable curvature: a width that has, and its own.
+        order: The degree of optimal-U's polynomial.
+    """
+
+    position: Position
+    utility: Utility
+    widths: tuple[float, float] | None = None
+    order: int | None = None
+
+    @property
+    def smooth_utility(self) -> Utility:
+        """The U on which standard errors and c_U are computed."""
+        return self.utility if self.widths is None else self.utility.widened(self.widths[0])
+
+    def moved_to(self, classes: Classes, tolerance: float) -> "Solution":
+        """The maximum nearby for other rows, with the same widths and order."""
+        utility, start = self.utility, self.position
+        if isinstance(utility, Line):
+            return fisher_rule(classes)
+        if self.widths is not None:
+            position = sharpen(classes, utility, self.widths, start, tolerance)
+        elif self.order is not None:
+            assert isinstance(utility, LogDensity)
+            position, utility = settle(classes, utility.bandwidth, self.order, start, tolerance)
+        else:
+            position = climb(classes, utility, start, tolerance)
+        return replace(self, position=position, utility=utility)
+
+
+def fisher_rule(classes: Classes) -> Solution:
+    return Solution(Position(classes.moments.basis @ classes.fisher), Line())
+
+
+def pilot_of(classes: Classes, tame: bool) -> Classes:
+    """Few enough rows to search on."""
+    if classes.sample.n <= 3 * _PILOT_ROWS:
+        return classes
+    return Classes.of(classes.sample.thinned(_PILOT_ROWS), tame)
+
+
+def auc_pilot(pilot: Classes, size: float, sigma: float | None) -> Solution:
+    """`size` is that of the full sample, which sets the default sigma."""
+    start = fisher_rule(pilot).position
+    searched = max(default_sigma(pilot.size, score_spread(pilot, start.coef)), sigma or 0)
+    position = best_basin(pilot, SmoothStep(searched), start)
+    smooth = default_sigma(size, score_spread(pilot, position.coef))
+    sigma = sigma or smooth
+    return Solution(position, SmoothStep(sigma), (smooth, sigma) if sigma < smooth else None)
+
+
+def supplied_pilot(pilot: Classes, size: float, function: Callable[[Array], Array]) -> Solution:
+    start, utility = fisher_rule(pilot).position, Supplied(function)
+    own = utility.width(pilot.pairs(pilot.fisher, utility.step))
+    spread = score_spread(pilot, start.coef)
+    searched, smooth = default_sigma(pilot.size, spread), default_sigma(size, spread)
+    position = best_basin(pilot, utility.widened(searched) if own < searched else utility, start)
+    return Solution(position, utility, (smooth, own) if own < smooth else None)
+
+
+def density_pilot(pilot: Classes, size: float, name: str, seed: int) -> Solution:
+    """The ascent starts from Fisher's direction and stays local: far from it, the criterion
+    rewards any direction that is not normal."""
+    utility = LogDensity(default_bandwidth(size), tilt=1 if name == "approx" else 2)
+    searched = replace(utility, bandwidth=default_bandwidth(pilot.size))
+    position = climb(pilot, searched, fisher_rule(pilot).position, ROUGH)
+    if position.coef @ pilot.moments.cov @ fisher_rule(pilot).position.coef < 0:
+        position = replace(position, coef=-position.coef)  # the criterion is even
+    order = choose_order(pilot, searched, position.coef, seed) if name == "optimal" else None
+    return Solution(position, utility, order=order)
