@@ -151,10 +151,7 @@ def _settings(
 ) -> Iterator[Row]:
     yield ["N", *(numbers.count(fit.nobs) for fit in fits)]
     yield ["Share selected (tau)", *(Numeric(f"{fit.tau:g}") for fit in fits)]
-    rows = {
-        name: [fit.facts.get(name, "").replace(" of the score", "") for fit in fits]
-        for name in facts
-    }
+    rows = {name: [fit.facts.get(name, "") for fit in fits] for name in facts}
     rows["Standard errors"] = [fit.cov_type or "" for fit in fits]
     rows["Clusters"] = [wording.clusters(fit) for fit in fits]
     rows["Weights"] = [fit.design.schema.weights or "" for fit in fits]

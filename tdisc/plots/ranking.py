@@ -10,7 +10,6 @@ from matplotlib.ticker import PercentFormatter
 
 from tdisc import wording
 from tdisc.arrays import Array
-from tdisc.comparison import paired_figures
 from tdisc.errors import TdiscError, check_count, check_share
 from tdisc.gains import running_totals
 from tdisc.inference.heldout import HeldOut
@@ -20,6 +19,7 @@ from tdisc.results import Results
 from tdisc.sample import Sample
 
 _CURVE_POINTS = 2000
+_COLUMNS = ("precision", "lower", "upper", "lift", "lift_lower", "lift_upper")
 
 
 def precision(
@@ -66,7 +66,7 @@ def _against_tau(
         check_share("tau", tau)
     if not shares:
         raise TdiscError("taus is empty. Pass some shares, such as [0.1, 0.2].")
-    shares.sort()
+    shares = sorted(set(shares))
     path = results.path(shares, cv) if newdata is None else _test_path(results, sample, shares)
     ax = style.axes(ax)
     for (_, line), prefix in zip(style.with_logit(results), ("", "logit_"), strict=False):
@@ -83,12 +83,16 @@ def _against_tau(
 
 def _test_path(results: Results, sample: Sample, shares: list[float]) -> pd.DataFrame:
     """The columns of `Results.path`, for the fitted rule on test rows."""
-    held = {
-        name: HeldOut(sample, [np.arange(sample.n)], [style.scores_of(fit, sample)])
-        for name, fit in {"rule": results, "logit": results.logit}.items()
-    }
-    frames = (paired_figures(held, "logit", tau, wording.LEVEL) for tau in shares)
-    return pd.DataFrame(pd.concat([f.iloc[0], f.iloc[1].add_prefix("logit_")]) for f in frames)
+    path: dict[float, dict[str, float]] = {tau: {} for tau in shares}
+    for prefix, fit in {"": results, "logit_": results.logit}.items():
+        held = HeldOut(sample, [np.arange(sample.n)], [style.scores_of(fit, sample)])
+        for tau in shares:
+            found = held.precision(tau)
+            ratio = held.lift(found)
+            figures = [found.value, *found.share_interval(wording.LEVEL, tau * sample.n)]
+            figures += [ratio.value, *ratio.interval(wording.LEVEL)]
+            path[tau] |= {prefix + name: v for name, v in zip(_COLUMNS, figures, strict=True)}
+    return pd.DataFrame.from_dict(path, orient="index")
 
 
 def _totals(results: Results, sample: Sample) -> tuple[Array, Array]:

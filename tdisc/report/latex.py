@@ -72,7 +72,7 @@ def _exhibit(document: Document) -> Iterator[str]:
 
 
 def _facts(facts: Facts) -> Iterator[str]:
-    long, paired = facts.split(36)
+    long, paired = facts.split(30)
     yield r"\begin{tabular}{@{}p{0.27\linewidth}@{}p{0.73\linewidth}@{}}"
     yield r"\toprule"
     for label, value in long:
