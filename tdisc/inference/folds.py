@@ -9,29 +9,10 @@ import numpy as np
 from tdisc.arrays import Array
 from tdisc.errors import TdiscError, check_count
 from tdisc.sample import Sample
+from tdisc.strata import stratified_labels
 
 #: Positions of the training rows and of the test rows.
 Split = tuple[Array, Array]
-
-
-def stratified_labels(sample: Sample, count: int, seed: int) -> Array:
-    """A fold number for each row, drawn without regard to row order."""
-    rng = np.random.default_rng([seed, count])
-    shuffled = sample.order[rng.permutation(sample.n)]
-    labels = np.empty(sample.n, dtype=int)
-    if sample.groups is None:
-        positive = sample.y[shuffled] == 1
-        labels[np.concatenate([shuffled[positive], shuffled[~positive]])] = (
-            np.arange(sample.n) % count
-        )
-        return labels
-    first_seen = np.unique(sample.groups[shuffled], return_index=True)[1]
-    positives = np.bincount(sample.groups, sample.y)
-    ranked = np.lexsort((first_seen, -np.bincount(sample.groups), -positives))
-    # Dealing back and forth evens out the positives and the sizes.
-    turn, seat = np.divmod(np.arange(len(ranked)), count)
-    labels[ranked] = np.where(turn % 2, count - 1 - seat, seat)
-    return labels[sample.groups]
 
 
 def splits_from_labels(labels: Array) -> list[Split]:
