@@ -125,7 +125,7 @@ def from_pandas(name: str, series: pd.Series) -> Column:
     if dtype.kind in "mM":
         return _opaque(name, "date", series)
     try:
-        codes, distinct = pd.factorize(series.array)
+        codes, distinct = pd.factorize(series)
     except (TypeError, NotImplementedError):  # lists and the like
         return _opaque(name, "other", series)
     return _from_objects(name, series, codes, np.asarray(distinct, dtype=object))
