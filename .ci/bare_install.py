@@ -16,11 +16,11 @@ for extra in ("matplotlib", "sklearn", "dask", "polars", "pyarrow"):
 
 health = tdisc.fit("frequent ~ . - mdvis", tdisc.datasets.load_randhie())
 assert "20,190" in str(health.summary())
-assert len(tdisc.datasets.load_example1()) == 6000
+assert len(tdisc.datasets.load_example1()) == len(tdisc.datasets.load_example2()) == 6000
 
-example = tdisc.datasets.load_example2()
+example = tdisc.population.NormalMixture([2, 1], [[0, 0], [1, 1]], [1, 1], [0, 1]).sample(2000)
 fits = [tdisc.fit("y ~ x1 + x2", example, method=method) for method in REGISTRY]
-assert all(fit.precision > 0.3 for fit in fits)
+assert all(fit.precision > 0.7 for fit in fits)
 for report in (health.summary(), tdisc.table(fits[:2])):
     assert "logit" in report.as_text().lower()
     assert r"\toprule" in report.as_latex()
