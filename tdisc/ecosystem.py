@@ -98,7 +98,7 @@ def _for_stargazer(results: "Results") -> dict[str, Any]:
 
 
 def register_stargazer() -> None:
-    """Teach stargazer to read fits. `tdisc.fit` does so if stargazer is already imported."""
+    """Teach stargazer to read fits, so that `Stargazer([res])` works."""
     from stargazer.translators import register_class
 
     register_class(FittedRule, _for_stargazer)

@@ -10,7 +10,7 @@ EACH = pytest.mark.parametrize("script", TOOL["scripts"](), ids=lambda path: pat
 
 # What the output must say for the prose around it to be true.
 FINDINGS = {
-    "direct_mail": ["the rule shows no clear difference"],
+    "direct_mail": [r"logit \(\+0\.0[0-3]", r"\nweekslast +0\.\d+ .* -0\.\d+ +0\.\d+\n"],
     "credit_scoring": ["the rule shows no clear difference"],
     "choosing_a_method": ["smoothed does better than the logit", "no better than chance"],
     "working_paper": [r"Example 1 logit .* no\n +literal .* no\n"],

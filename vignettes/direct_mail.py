@@ -22,13 +22,20 @@ res = tdisc.fit(formula, donors, tau=0.2)
 print(res.summary())
 
 # %% [markdown]
-# Both rules do far better than mailing at random, and **the logit is as good as ours**: the
-# interval for the difference is narrow and holds zero. Both lean most on `propresp`, the share of
-# past mailings that the donor answered.
+# Both rules do far better than mailing at random, and ours comes out a little ahead. A gap this
+# small deserves a second look, since the folds are drawn at random. Other draws give:
+
+# %%
+draws = [tdisc.compare(res, seed=seed) for seed in range(2 if QUICK else 8)]
+figures = ["difference", "difference_lower", "difference_upper", "pvalue", "auc_difference"]
+pd.DataFrame([draw.frame.loc["smoothed", figures] for draw in draws], range(len(draws))).round(3)
+
+# %% [markdown]
+# **The gain is small, and whether it is significant depends on the folds.** It also has a price:
+# the rule's AUC is lower, so it ranks the donors outside the top fifth worse than the logit does.
 #
-# The coefficients need not agree, because they answer different questions. The logit describes
-# all donors. The smoothed rule describes those on the margin of the top fifth, and for them
-# `weekslast`, the time since the last gift, adds little.
+# The coefficients show where the two differ. Both lean on `propresp`, the share of past mailings
+# that the donor answered, but they give opposite signs to the time since the last gift.
 
 # %%
 labels = {
@@ -39,6 +46,16 @@ labels = {
     "log(avggift)": "Log of the average gift",
 }
 tdisc.plots.coefficients(res, labels=labels)
+
+# %% [markdown]
+# The logit describes all donors, among whom a long silence is a bad sign. The rule describes those
+# on the margin of the top fifth. Among loyal donors who answered the last mailing, those who gave
+# most recently are the less likely to give again:
+
+# %%
+loyal = donors.query("resplast == 1 and propresp > 0.6")
+rested = (loyal.weekslast > 14).rename("last gift over 14 weeks ago")
+loyal.groupby(rested).respond.agg(["size", "mean"]).round(3)
 
 # %% [markdown]
 # ## Would another method do better?
