@@ -153,9 +153,7 @@ class Results(Coefficients):
                 "cannot tell which is best. The standard errors are widened to cover both."
             )
         tied = np.count_nonzero(self.scores == self.threshold)
-        few_values = all(self.design.schema.discrete) or (
-            tied > 1 and len(np.unique(self.scores)) < sample.n / 5
-        )
+        few_values = all(self.design.schema.discrete) or tied > max(3, 0.2 * self.tau * sample.n)
         if few_values and sample.p > 1:
             notes.append(
                 "The columns take few distinct values, so the direction is not point-identified: "

@@ -1,8 +1,9 @@
 """The one routine that turns per-row influence values into a covariance matrix."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
+from scipy.special import stdtrit
 
 from tdisc.arrays import Array, blocks
 from tdisc.inference.normalization import Normalization
@@ -10,22 +11,30 @@ from tdisc.methods.base import Influence
 from tdisc.methods.scorers import Parametric
 from tdisc.sample import Sample
 
+Scores = Callable[[slice], Array]
 
-def meat(scores: Callable[[slice], Array], n: int, groups: Array | None) -> Array:
-    """The covariance of the scores' sum, over independent rows or independent clusters."""
+
+def _units(scores: Scores, n: int, groups: Array | None) -> Iterator[Array]:
+    """The scores of independent units, in blocks: the rows, or each cluster's sum."""
     width = scores(slice(0, 1)).shape[1]
     if groups is None:
-        total = np.zeros((width, width))
-        for block in blocks(n, width):
-            part = scores(block)
-            total += part.T @ part
-        return total * n / (n - 1)
-    count = int(groups.max()) + 1
-    sums = np.zeros((width, count))
+        yield from map(scores, blocks(n, width))
+        return
+    sums = np.zeros((width, groups.max() + 1))
     for block in blocks(n, width):
         for total, column in zip(sums, scores(block).T, strict=True):
             np.add.at(total, groups[block], column)
-    return sums @ sums.T * count / max(count - 1, 1)
+    yield sums.T
+
+
+def _count(n: int, groups: Array | None) -> int:
+    return max(2, n if groups is None else np.count_nonzero(np.bincount(groups)))
+
+
+def meat(scores: Scores, n: int, groups: Array | None) -> Array:
+    """The covariance of the scores' sum, over independent rows or independent clusters."""
+    count = _count(n, groups)
+    return sum(part.T @ part for part in _units(scores, n, groups)) * count / (count - 1)
 
 
 def variance_of_sum(values: Array, groups: Array | None) -> float:
@@ -35,6 +44,24 @@ def variance_of_sum(values: Array, groups: Array | None) -> float:
 def degrees_of_freedom(sample: Sample) -> float:
     """For t and F references: one less than the clusters, and infinite without them."""
     return np.inf if sample.groups is None else float(max(sample.groups.max(), 1))
+
+
+def _corrected_meat(scores: Scores, sample: Sample) -> Array:
+    """`meat`, enlarged where a few units carry a variance and so estimate it poorly.
+
+    Each standard error grows by the ratio of t quantiles at Satterthwaite's degrees of
+    freedom and at the nominal ones.
+    """
+    total = fourth = np.zeros(1)
+    for part in _units(scores, sample.n, sample.groups):
+        total = total + part.T @ part
+        squares = part * part
+        fourth = fourth + np.einsum("ij,ij->j", squares, squares)
+    count, nominal = _count(sample.n, sample.groups), degrees_of_freedom(sample)
+    concentration = fourth / np.maximum(np.diag(total) ** 2, 1e-300) - 1 / count
+    df = np.minimum(2 / np.maximum(concentration, 1e-12), nominal)
+    factor = stdtrit(df, 0.975) / stdtrit(nominal, 0.975)
+    return total * np.outer(factor, factor) * count / (count - 1)
 
 
 def sandwich(
@@ -51,24 +78,41 @@ def sandwich(
     `extra` holds the influence values of one more statistic, which becomes the last row.
     """
     coef, metric = scorer.coef * scale, normalization.metric(scorer, sample)
-    k = len(coef)
-    project = scale * (np.eye(k) - np.outer(coef, metric @ coef))
-    own = [normalization.influence(scores, sample), *([] if extra is None else [extra])]
+    k, normal = len(coef), metric @ coef
+    project = scale * (np.eye(k) - np.outer(coef, normal))
+    bread = None if influence.bread is None else project @ influence.bread
+    size = normalization.influence(scores, sample)
 
-    def stacked(rows: slice) -> Array:
-        return np.vstack([influence.scores(rows).T, *(values[rows] for values in own)]).T
+    def effects(rows: slice) -> Array:
+        own, radial = influence.scores(rows).T, size[rows]
+        if bread is None:
+            own, radial = scale * own, radial + scale * (normal @ own)
+        values = own if bread is None else bread @ own
+        values -= coef[:, None] * radial
+        return (values if extra is None else np.vstack([values, extra[rows]])).T
 
-    middle = meat(stacked, sample.n, sample.groups)
-    bread = np.zeros((k + len(own) - 1, len(middle)))
-    bread[:k, : -len(own)] = project if influence.bread is None else project @ influence.bread
-    bread[:k, -len(own)] = -coef
-    bread[k:, -1] = 1
-    cov = bread @ middle @ bread.T
+    whole = _corrected_meat(effects, sample)
+    cov = whole[:k, :k]
     if influence.allowance is not None:
-        cov[:k, :k] += project @ influence.allowance @ project.T
+        cov += project @ influence.allowance @ project.T
+    bias = np.zeros(k) if influence.bias is None else project @ influence.bias
     if normalization.position is None:
-        # Noise in the direction inflates the size, which shrinks every coefficient. The
-        # delta method misses this, most of all for a coefficient that dominates the score.
-        noise = np.sum(metric * cov[:k, :k]) - (metric @ coef) @ cov[:k, :k] @ (metric @ coef)
-        cov[:k, :k] += np.outer(coef, coef) * (noise / 2) ** 2
-    return (cov + cov.T) / 2
+        shrinkage, spread = _second_order(cov, coef, metric)
+        bias = bias - coef * shrinkage
+        cov += np.outer(coef, coef) * spread
+    cov += np.outer(bias, bias)
+    for end in influence.extremes:
+        needed = ((end / np.sqrt(end @ metric @ end) - coef) / 1.96) ** 2
+        cov[np.diag_indices(k)] = np.maximum(np.diag(cov), needed)
+    return (whole + whole.T) / 2
+
+
+def _second_order(cov: Array, coef: Array, metric: Array) -> tuple[float, float]:
+    """The mean and the variance of the relative shrinkage that the delta method misses.
+
+    Noise in the direction inflates the size, which shrinks every coefficient. That matters
+    most for a coefficient that dominates the score, whose first-order error vanishes.
+    """
+    normal = metric @ coef
+    noise = (metric - np.outer(normal, normal)) @ cov
+    return (1 - min(np.trace(noise), 0.9)) ** -0.5 - 1, np.sum(noise * noise.T) / 2

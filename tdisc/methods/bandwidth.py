@@ -11,11 +11,10 @@ import numpy as np
 
 from tdisc.methods.boundary import Boundary
 
-_EXTRA = 2
 WIDEST = 4.0  # wider windows are flat over the data
-_RATE_CONSTANT = 1.7
-_ERRORS_PER_BANDWIDTH = 4.3
-_EVENTS_PER_COEFFICIENT = 5.0
+_RATE_CONSTANT = 1.5
+_ERRORS_PER_BANDWIDTH = 3.7
+_EVENTS_PER_COEFFICIENT = 6.0
 
 
 def suggest(state: Boundary) -> float:
@@ -29,7 +28,8 @@ def suggest(state: Boundary) -> float:
     error = h * free / (events * signal)
     wanted = max(
         _RATE_CONSTANT * error ** (1 / 4),
-        (_ERRORS_PER_BANDWIDTH**2 * error * (1 + _EXTRA / free)) ** (1 / 3),
+        # With few coefficients the realised error strays further from its mean.
+        (_ERRORS_PER_BANDWIDTH**2 * error * (1 + 2 / free)) ** (1 / 3),
         h * min(2.0, np.sqrt(_EVENTS_PER_COEFFICIENT * free / events)),
     )
     return on_grid(min(wanted, WIDEST))

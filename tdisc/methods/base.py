@@ -20,11 +20,15 @@ class Influence:
         scores: The estimating functions, weights included, for a range of rows.
         bread: Coefficients by estimating functions; None stands for the identity.
         allowance: Covariance to add that no single row carries.
+        bias: An estimate of the bias in `coef`. Its square is added.
+        extremes: Coefficient vectors, on any scale, that the 95% intervals must reach.
     """
 
     scores: Callable[[slice], Array]
     bread: Array | None = None
     allowance: Array | None = None
+    bias: Array | None = None
+    extremes: tuple[Array, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,10 +1,11 @@
 """The quadratic rule: Theorem 3.2 of Owczarczuk (2007)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.arrays import Array
+from tdisc.arrays import Array, blocks
 from tdisc.errors import TdiscError
 from tdisc.methods.base import Estimate, Influence, Method
 from tdisc.methods.scorers import Quadratic
@@ -40,14 +41,32 @@ class _Gaussian:
         precision = basis @ np.linalg.inv(whitened) @ basis.T
         return cls(moments.mean, moments.cov, precision, keep, w.sum())
 
-    def influence(self, x: Array) -> Array:
-        """Each row's effect on the terms of x'Pm - x'Px/2, per unit of its weight."""
+    def _leave_out(self, x: Array, w: Array) -> tuple[Array, Array, Array]:
+        """Without a row, the mean moves by -f P^-1 u, and P by g uu' - f keep P S P."""
+        d, f = (x - self.mean).T, w / self.weight
+        u = self.precision @ d
+        leverage = np.minimum(self.keep * f * np.einsum("ij,ij->j", u, d), 0.9)
+        return u, f, self.keep * f / (1 - leverage)
+
+    @property
+    def _average(self) -> Array:
+        return self.keep * self.precision @ self.own_cov @ self.precision
+
+    def influence(self, x: Array, w: Array) -> Array:
+        """Each row's effect on the terms of x'Pm - x'Px/2."""
         i, j = np.triu_indices(len(self.mean))
-        u = self.precision @ (x - self.mean).T
-        average = self.precision @ self.own_cov @ self.precision
-        linear = u - self.keep * (u * (self.mean @ u) - (average @ self.mean)[:, None])
-        products = (u[i] * u[j] - average[i, j, None]) * np.where(i == j, 0.5, 1.0)[:, None]
-        return np.vstack([linear, self.keep * products]).T / self.weight
+        (u, f, g), average = self._leave_out(x, w), self._average
+        g = np.sqrt(g * self.keep * f)  # half of the leverage correction, as in HC2
+        linear = u * (g / self.keep - g * (self.mean @ u)) + np.outer(average @ self.mean, f)
+        products = (u[i] * (u * g)[j] - np.outer(average[i, j], f)) / (1 + (i == j))[:, None]
+        return np.vstack([linear, products]).T
+
+    def bias(self, x: Array, w: Array) -> Array:
+        """These rows' part in the jackknife's bias: an inverted covariance runs too large."""
+        i, j = np.triu_indices(len(self.mean))
+        u, f, g = self._leave_out(x, w)
+        excess = (u * (g - self.keep * f)) @ u.T
+        return np.concatenate([excess @ self.mean, -excess[i, j] / (1 + (i == j))])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -56,16 +75,28 @@ class QdaEstimate(Estimate):
     classes: tuple[_Gaussian, _Gaussian]
 
     def influence(self, sample: Sample, cov_type: str) -> Influence:
+        def by_class(rows: slice) -> Iterator[tuple[int, _Gaussian, Array, Array, Array]]:
+            for label, fitted in enumerate(self.classes):
+                members = sample.y[rows] == label
+                yield (
+                    2 * label - 1,
+                    fitted,
+                    members,
+                    sample.x[rows][members],
+                    sample.w[rows][members],
+                )
+
         def scores(rows: slice) -> Array:
-            x, y = sample.x[rows], sample.y[rows]
-            values = np.empty((len(y), len(self.scorer.coef)))
-            for label, sign in enumerate((-1, 1)):
-                members = y == label
-                weight = sign * sample.w[rows][members, None]
-                values[members] = weight * self.classes[label].influence(x[members])
+            values = np.empty((len(sample.y[rows]), len(self.scorer.coef)))
+            for sign, fitted, members, x, w in by_class(rows):
+                values[members] = sign * fitted.influence(x, w)
             return values
 
-        return Influence(scores)
+        bias = np.zeros(len(self.scorer.coef))
+        for block in blocks(sample.n, sample.p):
+            for sign, fitted, _, x, w in by_class(block):
+                bias += sign * fitted.bias(x, w)
+        return Influence(scores, bias=bias)
 
 
 @dataclass(frozen=True)

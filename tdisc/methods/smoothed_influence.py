@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from tdisc.arrays import Array, blocks
+from tdisc.arrays import Array, blocks, gram
 from tdisc.methods.base import Influence
-from tdisc.methods.boundary import Boundary
+from tdisc.methods.boundary import Boundary, Equations
 from tdisc.methods.criterion import Point, Problem, tangent_basis
 
 _MOST_DRIFT = 0.6  # more than this is noise in the Jacobian far more often than flatness
-_BIAS_WEIGHT = 1.5
+_NARROWEST = 0.6
 
 
 def plain_influence(problem: Problem, point: Point, whitened: bool) -> Influence:
@@ -40,39 +40,13 @@ def plain_influence(problem: Problem, point: Point, whitened: bool) -> Influence
 
 def corrected_influence(problem: Problem, state: Boundary) -> Influence:
     """The sandwich of the corrected equations, with each residual scaled for its leverage."""
-    point, sample, prior = state.point, problem.sample, state.prior
-    rows, equations = point.rows, state.equations()
+    point, sample, equations = state.point, problem.sample, state.equations()
     to_coef = problem.basis @ equations.inverse(_MOST_DRIFT, _MOST_DRIFT)[1:]
-    by_share = equations.by_threshold * point.h / state.mass  # excess share moves the threshold
+    leverage = _leverage(state, equations)
 
-    # The bias is of order h^2, so it is half of the estimate's derivative in log h. The
-    # threshold moves with h too.
-    pull = -state.tilt * state.residual * (point.u - state.weight @ point.u / state.mass) / 2
-    # The prior's terms are as uncertain as the observations that they stand in for.
-    prior_meat = prior.ridge * point.shape[0].max() * np.diag(np.arange(len(by_share)) > 0)
-    spread = prior.pseudo(rows) * (prior.rate * (1 - 2 * state.fitted) + state.fitted**2)
-    force, bias, bias_noise = np.empty(len(pull)), np.zeros(sample.p), np.zeros(sample.p)
-    coef = problem.basis @ state.curve.a
-    turn = to_coef - np.outer(coef, (sample.tame_moments.cov @ coef) @ to_coef)
-    for block in blocks(*rows.z.shape):
-        lifted = np.vstack([np.ones(len(pull[block])), rows.z[block].T])
-        weight, scaled = state.weight[block], equations.root @ lifted
-        leverage = weight * state.variance[block] * np.einsum("ij,ij->j", scaled, scaled)
-        leverage = np.minimum(leverage, 0.9)
-        force[block] = weight * state.residual[block] / (1 - leverage) ** LEVERAGE
-        heavy = np.flatnonzero(leverage > 1e-3)
-        weighted = lifted[:, heavy] * (weight**2 * spread[block] * leverage)[heavy]
-        prior_meat += weighted @ lifted[:, heavy].T
-        effects = turn @ lifted
-        bias += effects @ pull[block]
-        bias_noise += effects**2 @ pull[block] ** 2
-    # Only the part of the estimated bias that stands out from its own noise counts.
-    bias = np.sign(bias) * np.sqrt(_BIAS_WEIGHT * np.maximum(bias**2 - bias_noise, 0))
-
-    lift = np.zeros((len(by_share), sample.p + 2))
-    lift[0, 0], lift[1:, 1:-1], lift[:, -1] = 1, problem.basis.T, by_share
     forces, shares = np.zeros(sample.n), (problem.score(state.curve.a) > state.curve.b) * 1.0
-    forces[rows.positions], shares[rows.positions] = force, point.kernel.cdf(point.u)
+    forces[point.rows.positions] = state.weight * state.residual / np.sqrt(1 - leverage)
+    shares[point.rows.positions] = point.kernel.cdf(point.u)
     shares = sample.w * (shares - problem.tau)
 
     def scores(block: slice) -> Array:
@@ -82,8 +56,56 @@ def corrected_influence(problem: Problem, state: Boundary) -> Influence:
         values[:, 1:-1] *= values[:, :1]
         return values
 
-    allowance = to_coef @ prior_meat @ to_coef.T + np.outer(bias, bias)
-    return Influence(scores, to_coef @ lift, allowance)
+    lift = np.zeros((len(equations.values), sample.p + 2))
+    lift[0, 0], lift[1:, 1:-1] = 1, problem.basis.T
+    lift[:, -1] = equations.by_threshold * point.h / state.mass  # excess share moves b
+    coef = problem.basis @ state.curve.a
+    turn = to_coef - np.outer(coef, (sample.tame_moments.cov @ coef) @ to_coef)
+    allowance = to_coef @ _prior_meat(state, leverage) @ to_coef.T
+    return Influence(scores, to_coef @ lift, allowance, _smoothing_bias(state, turn))
 
 
-LEVERAGE = 1.0
+def _through(matrix: Array, z: Array) -> Array:
+    """`matrix` times each row's (1, z), as columns."""
+    values = matrix[:, 1:] @ z.T
+    values += matrix[:, :1]
+    return values
+
+
+def _leverage(state: Boundary, equations: Equations) -> Array:
+    z, lengths = state.point.rows.z, np.empty(len(state.weight))
+    for block in blocks(*z.shape):
+        scaled = _through(equations.root, z[block])
+        lengths[block] = np.einsum("ij,ij->j", scaled, scaled)
+    return np.minimum(state.weight * state.variance * lengths, 0.9)
+
+
+def _prior_meat(state: Boundary, leverage: Array) -> Array:
+    """The prior's terms are as uncertain as the observations that they stand in for."""
+    rows, prior = state.point.rows, state.prior
+    heavy = np.flatnonzero(leverage > 1e-3)
+    fitted = state.fitted[heavy]
+    spread = prior.pseudo(rows)[heavy] * (prior.rate * (1 - 2 * fitted) + fitted**2)
+    lifted = np.column_stack([np.ones(len(heavy)), rows.z[heavy]])
+    meat = gram(lifted, state.weight[heavy] ** 2 * spread * leverage[heavy])
+    meat[1:, 1:] += prior.ridge * state.point.shape[0].max() * np.eye(len(meat) - 1)
+    return meat
+
+
+def _smoothing_bias(state: Boundary, turn: Array) -> Array:
+    """The part of each coefficient's estimated bias that stands out from its own noise.
+
+    The bias is proportional to the variance of the score in the window, so it follows from
+    the estimate's derivative in log h, in which the threshold moves too.
+    """
+    z, u, information = state.point.rows.z, state.point.u, state.weight * state.variance
+    pull = -state.tilt * state.residual * (u - state.weight @ u / state.mass)
+    bias, noise = np.zeros((2, len(turn)))
+    for block in blocks(*z.shape):
+        effects = _through(turn, z[block])
+        bias += effects @ pull[block]
+        noise += np.square(effects, out=effects) @ pull[block] ** 2
+    # The data narrow the window, so that its variance grows more slowly than h^2.
+    spread = np.average((u - np.average(u, weights=information)) ** 2, weights=information)
+    elasticity = 2 * np.clip(spread / state.point.kernel.width**2, _NARROWEST, 1)
+    return np.sign(bias) * np.sqrt(np.maximum(bias**2 - noise, 0)) / elasticity
