@@ -63,7 +63,7 @@ def poster_beta(model: str = "mixture", p: int = 20) -> pd.Series:
 
     Examples:
         >>> poster_beta("mixture", p=2).round(3).tolist()
-        [0.399, 0.04]
+        [0.395, 0.04]
     """
     check_choice("model", model, ("mixture", "semiparametric"))
     check_count("p", p)

@@ -61,7 +61,7 @@ class ClassView:
         # From the coordinates across the direction to the columns, each in its own spread.
         self.loadings = self.tangents.T @ moments.basis.T @ moments.cov
         self.loadings /= np.where(moments.varies, moments.sd, np.inf)
-        self.conditions = Conditions.stack([self._gap(), self._slope(), self._bends(power=1)])
+        self.conditions = Conditions.stack([self._gap(), self._slope(), self._bends(spreads=False)])
         self.test = ScoreTest(self.conditions.values, classes.sample.groups)
         # The turn that best removes a given set of moments.
         whitener = self.test.whitener
@@ -84,38 +84,42 @@ class ClassView:
             columns * (factor * self.score)[:, None], (columns.T * factor) @ self.across
         )
 
-    def _bends(self, power: int) -> Conditions:
+    def _bends(self, spreads: bool) -> Conditions:
         """The covariances of g, or of its squares, with an even and an odd function of s."""
         rows = self.classes.members[self.y]
         share, across = self.classes.share[rows], self.across[rows]
         spread = np.sqrt(share @ self.score[rows] ** 2) + 1e-100
         t = self.score[rows] / spread
-        g = ((across - np.outer(t, (share * t) @ across)) @ self.loadings) ** power
-        g -= share @ g
         bump = np.exp(-np.minimum(t * t, 400) / 4)  # so that a few far rows do not swamp the test
+        shapes = (bump**2, -t * bump**2), (t * bump, (1 - t * t / 2) * bump)
+        # A bend in the mean is (A)'s business, so it is taken out before the spread is judged.
+        fit = np.array([np.ones(len(t)), t, *(shape for shape, _ in shapes if spreads)])
+        trends = np.linalg.lstsq((fit * share) @ fit.T, (fit * share) @ across, rcond=1e-10)[0]
+        g = (across - fit.T @ trends) @ self.loadings
+        g = g**2 if spreads else g
+        g -= share @ g
         parts = []
-        for shape, slope in ((bump**2, -t * bump**2), (t * bump, (1 - t * t / 2) * bump)):
-            trend = share @ (shape * t) if power == 1 else 0.0
+        for shape, slope in shapes:
+            trend = 0.0 if spreads else share @ (shape * t)
             values = np.zeros((len(self.score), g.shape[1]))
             values[rows] = (share * (shape - share @ shape - trend * t))[:, None] * g
             parts.append(Conditions(values, (g.T * (share * (slope - trend) / spread)) @ across))
         return Conditions.stack(parts)
 
     def constant_spread(self) -> ScoreTest:
-        """The test of (B), allowing for the estimated direction."""
-        squares = self._bends(power=2)
-        turns = self.conditions.values @ self.solver
-        turns -= np.outer(self.classes.share / 2, turns.sum(axis=0))
+        """The test of (B) at Fisher's direction, allowing for that direction's error."""
+        squares, gap = self._bends(spreads=True), self._gap()
+        turns = -gap.values @ np.linalg.pinv(gap.jacobian.T)
         return ScoreTest(squares.values + turns @ squares.jacobian.T, self.classes.sample.groups)
 
 
-def most_favourable(classes: Classes, z: Array, y: int) -> ClassView:
-    """The view at the direction where class `y` comes closest to (A), by Gauss-Newton steps."""
-    best, reach = ClassView(classes, z, y, classes.fisher), 1.0
+def most_favourable(start: ClassView, z: Array) -> ClassView:
+    """The view at the direction where the class comes closest to (A), by Gauss-Newton steps."""
+    best, reach = start, 1.0
     for _ in range(_MAX_STEPS):
         step = best.tangents @ (best.conditions.values.sum(axis=0) @ best.solver)
         step *= reach / max(1.0, np.linalg.norm(step) / _WIDEST_STEP)
-        trial = ClassView(classes, z, y, unit(best.direction + step))
+        trial = ClassView(best.classes, z, best.y, unit(best.direction + step))
         fall = best.test.statistic - trial.test.statistic
         best, reach = (trial, reach) if fall > 0 else (best, reach / 2)
         if abs(fall) < _SETTLED or reach < 0.1:

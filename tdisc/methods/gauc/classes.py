@@ -97,7 +97,10 @@ def _within(x: Array, y: Array, share: Array) -> Moments:
     for block in blocks(*x.shape):
         means += (np.array([1 - y[block], y[block]]) * share[block]) @ (x[block] - origin)
     middle, gap = origin + means.mean(axis=0), means[1] - means[0]
-    return Moments(middle, gram(x, share, middle) - (1 - _BETWEEN) / 2 * np.outer(gap, gap))
+    within = gram(x, share, middle) - (1 - _BETWEEN) / 2 * np.outer(gap, gap)
+    moments = Moments(middle, within)
+    # A fold in which no column varies still needs a direction, and any will do.
+    return moments if moments.varies.any() else Moments(middle, np.diag(1 + middle**2))
 
 
 def unit(vector: Array) -> Array:

@@ -46,8 +46,9 @@ class Criterion:
 
     @cached_property
     def rounding(self) -> float:
-        """A slope or curvature below this is the FFT's rounding error."""
-        return 1e-12 * float(np.abs(self.kernels[1, : len(self.pairs.lags)]).max()) + 1e-200
+        """A slope or curvature below this is rounding error."""
+        value, slope = np.abs(self.kernels[:2, : len(self.pairs.lags)]).max(axis=1)
+        return float(1e-13 * value / self.pairs.step + 1e-12 * slope + 1e-100)
 
     @cached_property
     def gathered(self) -> Array:

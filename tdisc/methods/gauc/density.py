@@ -55,6 +55,11 @@ class Density:
         return kernels
 
     @property
+    def information(self) -> float:
+        """Fisher's information for location: 1 for a normal w, 1 / bandwidth^2 for atoms."""
+        return float(np.sum(np.gradient(self.f) ** 2 / (self.f + _FLOOR)) / self._step)
+
+    @property
     def concentration(self) -> float:
         """The integral of f log f, up to a constant."""
         return float((self.f + _FLOOR) @ np.log1p(self.f / _FLOOR) * self._step)

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from tdisc.errors import TdiscError
-from tdisc.methods.gauc.assumptions import most_favourable
+from tdisc.methods.gauc.assumptions import ClassView, most_favourable
 from tdisc.methods.gauc.classes import Classes
 from tdisc.sample import Sample
 
@@ -76,14 +76,14 @@ def diagnose(sample: Sample, columns: Sequence[str]) -> Diagnostics:
     rows, tests = classes.sample, {}
     z = classes.moments.whiten(rows.x) - np.outer(rows.y - 0.5, classes.gap)
     for y, label in enumerate(_CLASSES):
-        view, units = most_favourable(classes, z, y), classes.sizes[y]
+        view, units = ClassView(classes, z, y, classes.fisher), classes.sizes[y]
         if rows.groups is not None:
             units = min(units, len(np.unique(rows.groups[classes.members[y]])))
         for name, test, spent in (
-            ("A", view.test, len(classes.gap) - 1),
+            ("A", most_favourable(view, z).test, len(classes.gap) - 1),
             ("B", view.constant_spread(), 0),
         ):
-            df, worst = test.df - spent, columns[np.argmax(np.abs(test.z)) % len(columns)]
+            df, worst = test.df - spent, columns[int(np.argmax(np.abs(test.z))) % len(columns)]
             figures = test.statistic, df, chdtrc(max(df, 1), test.statistic), worst
             tests[name, label] = figures if 0 < df < units / 2 else (np.nan, df, np.nan, "")
     index = pd.MultiIndex.from_tuples(tests, names=["assumption", "class"])

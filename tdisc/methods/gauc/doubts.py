@@ -1,19 +1,23 @@
-"""When a table would mislead: separation, no curvature, or a direction that has drifted."""
+"""When a table would mislead: separation, no curvature, a drifted direction, a close rival."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import chdtrc
 
+from tdisc.arrays import Array
+from tdisc.methods.gauc.ascent import Position
 from tdisc.methods.gauc.criterion import Criterion
-from tdisc.methods.gauc.density import LogDensity
+from tdisc.methods.gauc.density import Density, LogDensity
 from tdisc.methods.gauc.efficiency import VarianceTerms
 from tdisc.methods.gauc.plateau import Plateau
 from tdisc.methods.gauc.utilities import SmoothStep
+from tdisc.methods.scorers import Linear
 from tdisc.metrics import auc
 
 _DRIFT_LEVEL = 1e-3
 _AUC_LOSS = 0.002  # less than this is not worth a word
+_ATOMS = 0.4
 _FAINT = 2.0  # standard errors of a curvature
 _STRETCHED = 1.5
 _WITHHELD = "No standard errors are given."
@@ -41,6 +45,11 @@ def judge(here: Criterion, terms: VarianceTerms, plateau: Plateau | None) -> Ver
     verdict = _drift(here) if isinstance(here.utility, LogDensity) else Verdict()
     if verdict.doubt:
         return verdict
+    if isinstance(here.utility, LogDensity) and _collapsed(here, here.utility.bandwidth):
+        return Verdict(
+            "This U has drifted to a score that takes a few values only, which is what a "
+            f"density-based U favours among discrete columns. {_WITHHELD} Use u='auc'."
+        )
     flattest = here.principal()[0][0]
     if flattest <= 1e3 * here.rounding or not np.isfinite(terms.c_u()):
         return Verdict(
@@ -55,6 +64,27 @@ def judge(here: Criterion, terms: VarianceTerms, plateau: Plateau | None) -> Ver
         )
         return Verdict(notes=(*verdict.notes, note))
     return verdict
+
+
+def close_rivals(here: Criterion, others: tuple[Position, ...]) -> tuple[Linear, ...]:
+    """The other maxima whose criterion is within 1.5 standard errors of this one's."""
+
+    def influence(at: Criterion) -> Array:
+        return at.classes.share * (at.pairs.stencil @ at.pairs.centered(at.psi[0]))
+
+    close, groups = [], here.classes.sample.groups
+    for other in others:
+        there = Criterion(here.classes, here.utility, here.classes.direction(other.coef))
+        values = influence(here) - influence(there)
+        values = values if groups is None else np.bincount(groups, values)
+        if here.value - there.value < 1.5 * np.linalg.norm(values):
+            close.append(Linear(there.coef))
+    return tuple(close)
+
+
+def _collapsed(here: Criterion, bandwidth: float) -> bool:
+    """Whether the peaks of w's density are about as sharp as the kernel itself."""
+    return Density(here.pairs, bandwidth).information * bandwidth**2 > _ATOMS
 
 
 def _drift(here: Criterion) -> Verdict:

@@ -32,7 +32,9 @@ class VarianceTerms:
 
     @classmethod
     def single(cls, pairs: Pairs, kernels: Array) -> "VarianceTerms":
-        return cls.of(pairs, kernels[None])
+        terms = cls.of(pairs, kernels[None])
+        # Cubic weights can be negative, and so can a variance that should be zero.
+        return cls(np.abs(terms.noise), terms.bend)
 
     def weighted_noise(self, sizes: Array) -> Array:
         """c_0 + c_1 for equal class sizes; otherwise the smaller class counts for more."""

@@ -23,11 +23,6 @@ if TYPE_CHECKING:
     from tdisc.methods.gauc.diagnostics import Diagnostics
 
 
-@dataclass(frozen=True, eq=False)
-class Reaching(Influence):
-    extremes: tuple[Array, ...] = ()
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GaucRule(Estimate):
     """The rule alone, which is all that a fold or a resample needs. beta'S beta = 1."""
@@ -74,12 +69,10 @@ class GaucEstimate(GaucRule):
             return closed_form(classes, self.direction, self.terms)
         pairs = classes.pairs(self.direction, self.solution.smooth_utility.step)
         influence = self.linearization.influence(classes, pairs)
-        # Student's quantile over the normal's, at the degrees of freedom of a variance
-        # estimated from products of two normals: about half the rows.
-        bread = self.linearization.axes * (1 + 2.4 / classes.size)
         if self.plateau is None:
-            return Influence(influence.scores, bread)
-        return Reaching(influence.scores, self.plateau.stretched(bread), extremes=self.plateau.ends)
+            return influence
+        bread = self.plateau.stretched(self.linearization.axes)
+        return Influence(influence.scores, bread, extremes=self.plateau.ends)
 
     def facts(self, sample: Sample, scale: float) -> dict[str, str]:
         facts = {"U": self.u}

@@ -11,7 +11,7 @@ from tdisc.methods.base import Estimate, Method
 from tdisc.methods.gauc import rules
 from tdisc.methods.gauc.classes import Classes
 from tdisc.methods.gauc.criterion import Criterion
-from tdisc.methods.gauc.doubts import judge
+from tdisc.methods.gauc.doubts import close_rivals, judge
 from tdisc.methods.gauc.efficiency import VarianceTerms
 from tdisc.methods.gauc.estimate import GaucEstimate, GaucRule
 from tdisc.methods.gauc.plateau import Plateau
@@ -102,6 +102,7 @@ class Gauc(Method):
             solution=solution,
             converged=solution.position.converged,
             doubt=verdict.doubt,
+            rivals=close_rivals(here, solution.others),
             notes=verdict.notes + self._notes(sample, solution),
             u=self.u if isinstance(self.u, str) else "supplied",
             c_u=terms.c_u(),

@@ -8,7 +8,14 @@ from tdisc.methods.gauc.ascent import Position, climb
 from tdisc.methods.gauc.classes import Classes
 from tdisc.methods.gauc.density import LogDensity, default_bandwidth
 from tdisc.methods.gauc.optimal import choose_order, settle
-from tdisc.methods.gauc.search import ROUGH, best_basin, default_sigma, score_spread, sharpen
+from tdisc.methods.gauc.search import (
+    ROUGH,
+    basins,
+    default_sigma,
+    resolution,
+    score_spread,
+    sharpen,
+)
 from tdisc.methods.gauc.utilities import Line, SmoothStep, Supplied, Utility
 
 _PILOT_ROWS = 6_000  # of each class
@@ -21,12 +28,14 @@ class Solution:
     Attributes:
         widths: For a U too rough to have a usable curvature: a width that has, and its own.
         order: The degree of optimal-U's polynomial.
+        others: Lower maxima that the search met, far from this one.
     """
 
     position: Position
     utility: Utility
     widths: tuple[float, float] | None = None
     order: int | None = None
+    others: tuple[Position, ...] = ()
 
     @property
     def smooth_utility(self) -> Utility:
@@ -61,12 +70,15 @@ def pilot_of(classes: Classes, tame: bool) -> Classes:
 
 def auc_pilot(pilot: Classes, size: float, sigma: float | None) -> Solution:
     """`size` is that of the full sample, which sets the default sigma."""
-    start = fisher_rule(pilot).position
-    searched = max(default_sigma(pilot.size, score_spread(pilot, start.coef)), sigma or 0)
-    position = best_basin(pilot, SmoothStep(searched), start)
+    start, size = fisher_rule(pilot).position, resolution(pilot, size)
+    searched = max(
+        default_sigma(min(size, pilot.size), score_spread(pilot, start.coef)), sigma or 0
+    )
+    position, *others = basins(pilot, SmoothStep(searched), start)
     smooth = default_sigma(size, score_spread(pilot, position.coef))
     sigma = sigma or smooth
-    return Solution(position, SmoothStep(sigma), (smooth, sigma) if sigma < smooth else None)
+    widths = (smooth, sigma) if sigma < smooth else None
+    return Solution(position, SmoothStep(sigma), widths, others=tuple(others))
 
 
 def supplied_pilot(pilot: Classes, size: float, function: Callable[[Array], Array]) -> Solution:
@@ -74,8 +86,11 @@ def supplied_pilot(pilot: Classes, size: float, function: Callable[[Array], Arra
     own = utility.width(pilot.pairs(pilot.fisher, utility.step))
     spread = score_spread(pilot, start.coef)
     searched, smooth = default_sigma(pilot.size, spread), default_sigma(size, spread)
-    position = best_basin(pilot, utility.widened(searched) if own < searched else utility, start)
-    return Solution(position, utility, (smooth, own) if own < smooth else None)
+    first = utility.widened(searched) if own < searched else utility
+    position, *others = basins(pilot, first, start)
+    return Solution(
+        position, utility, (smooth, own) if own < smooth else None, others=tuple(others)
+    )
 
 
 def density_pilot(pilot: Classes, size: float, name: str, seed: int) -> Solution:

@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 from scipy.special import ndtri
 
-from tdisc.arrays import Array, gram
+from tdisc.arrays import Array, gram, row_sums
 from tdisc.methods.gauc.ascent import Position, climb
 from tdisc.methods.gauc.classes import Classes, class_shares
 from tdisc.methods.gauc.utilities import Utility
@@ -23,23 +23,36 @@ def score_spread(classes: Classes, coef: Array) -> float:
     return float(np.clip((high - low) / 1.349, 0.1, 1.0))
 
 
+def resolution(pilot: Classes, size: float) -> float:
+    """`size`, or the number of distinct rows where those are few.
+
+    With discrete columns the AUC stays a step function however many rows there are, and its
+    maximum is a whole cell. sigma must stay wide enough to pick a point in it.
+    """
+    distinct = len(np.unique(row_sums(pilot.sample.x, pilot.moments.basis @ pilot.fisher)))
+    return min(size, distinct) if distinct < pilot.sample.n / 5 else size
+
+
 def default_sigma(size: float, spread: float) -> float:
     """Smoothing bias is of order sigma^2 and the standard error of order size^(-1/2)."""
     return 0.8 * spread * size ** (-1 / 3)
 
 
-def best_basin(classes: Classes, utility: Utility, start: Position) -> Position:
-    """Climb from `start`, then from distant directions that rank the classes about as well."""
+def basins(classes: Classes, utility: Utility, start: Position) -> list[Position]:
+    """Climb from `start`, then from distant directions that rank the classes about as well.
+
+    Returns the highest maximum, then any others that lie far from it.
+    """
     best = climb(classes, utility, start, ROUGH)
     if len(classes.gap) < 2:
-        return best
+        return [best]
     rows = classes.sample.thinned(_SCREENING_ROWS)
     z, y = classes.moments.whiten(rows.x), rows.y
     share = class_shares(y, rows.w)
     candidates = _candidates(z, y, share, classes.fisher)
     merit = _separation(z @ candidates, y, share)
     candidates, merit = candidates * np.where(merit < 0, -1, 1), np.abs(merit)
-    visited = [best.coef]
+    visited, maxima = [best.coef], [best]
     for _ in range(_RIVALS):
         bar = _separation((z @ classes.direction(best.coef))[:, None], y, share)
         seen = np.array([classes.direction(coef) for coef in visited])
@@ -48,9 +61,13 @@ def best_basin(classes: Classes, utility: Utility, start: Position) -> Position:
             break
         coef = classes.moments.basis @ candidates[:, np.argmax(merit * promising)]
         rival = climb(classes, utility, Position(coef), ROUGH)
-        visited += [coef, rival.coef]
+        visited, maxima = [*visited, coef, rival.coef], [*maxima, rival]
         best = rival if rival.value > best.value + 1e-9 * abs(best.value) else best
-    return best
+    distinct = [best]
+    for other in maxima:
+        if all(other.coef @ classes.moments.cov @ kept.coef < _APART for kept in distinct):
+            distinct.append(other)
+    return distinct
 
 
 def _candidates(z: Array, y: Array, share: Array, fisher: Array) -> Array:

@@ -96,6 +96,7 @@ class Supplied(Utility):
         offsets = self.step * np.arange(-reach, reach + 1)
         if self.blur:
             weights = bell(-offsets, self.blur) * self.step
+            weights[2] -= weights[2].mean()  # a constant has no curvature, tails cut or not
         else:
             weights = _FIVE_POINTS / self.step ** np.arange(3)[:, None]
         lags, far = pairs.lags, pairs.differences[len(pairs.lags) :]
@@ -103,8 +104,10 @@ class Supplied(Utility):
         near = [np.correlate(values, row) for row in weights]
         if not len(far):
             return np.array(near)
+        stride = np.maximum(np.abs(far) / 20, 1)  # or the differences would lose every digit
         shifted = zip(offsets, weights.T, strict=True)
-        return np.hstack([near, sum(np.outer(row, self._values(far + t)) for t, row in shifted)])
+        beyond = sum(np.outer(row, self._values(far + t * stride)) for t, row in shifted)
+        return np.hstack([near, beyond / stride ** np.arange(3)[:, None]])
 
     def _values(self, w: Array) -> Array:
         with np.errstate(all="ignore"):
