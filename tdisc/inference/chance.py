@@ -6,12 +6,12 @@ the class means, and the rule itself, fitted on half of the rows and tried on th
 """
 
 import numpy as np
-from scipy.special import betainc, chdtrc
+from scipy.special import betainc, fdtrc, stdtr
 
 from tdisc import metrics
-from tdisc.arrays import Array
+from tdisc.arrays import Array, blocks
 from tdisc.errors import TdiscError
-from tdisc.inference.covariance import meat, variance_of_sum
+from tdisc.inference.covariance import count_units, meat, variance_of_sum
 from tdisc.inference.folds import make_splits
 from tdisc.inference.heldout import Candidate, cross_score
 from tdisc.inference.parallel import Workers
@@ -32,17 +32,22 @@ def _equal_means(sample: Sample) -> float:
     """The logit's score test, with the larger of its pooled and its robust variance."""
     moments, w = sample.tame_moments, sample.tame_w
     residual = w * (sample.y - np.average(sample.y, weights=w))
-    score = moments.basis.T @ (residual @ sample.x - residual.sum() * moments.mean)
+    total = sum(residual[b] @ (sample.x[b] - moments.mean) for b in blocks(sample.n, sample.p))
+    score, units = moments.basis.T @ total, count_units(sample.n, sample.groups)
+    if units <= len(score):
+        return 1.0
 
     def scores(rows: slice) -> Array:
-        return (sample.x[rows] - moments.mean) * residual[rows, None]
+        values = (sample.x[rows] - moments.mean).T * residual[rows]
+        return (values - np.outer(total / w.sum(), w[rows])).T
 
     robust = moments.basis.T @ meat(scores, sample.n, sample.groups) @ moments.basis
     # The robust variance is too small for a rare level with no positives, and the pooled
     # one for a rare level with some, or under clustering.
     sizes, axes = np.linalg.eigh(robust)
     statistic = np.sum((axes.T @ score) ** 2 / np.maximum(sizes, residual @ residual))
-    return float(chdtrc(len(score), statistic))
+    rank = len(score)  # Hotelling's distribution allows for few clusters
+    return float(fdtrc(rank, units - rank, statistic * (units - rank) / (rank * (units - 1))))
 
 
 def _split_halves(candidate: Candidate) -> float:
@@ -60,14 +65,18 @@ def _split_halves(candidate: Candidate) -> float:
         lean = w * (metrics.selection(score, tau, w) - tau)
         excess = lean * (y - rate)
         variance = np.sum((w * (y - rate)) ** 2) * (lean @ (lean / w)) / w.sum()
-        if sample.groups is not None:
-            inflation = variance_of_sum(excess, sample.groups[rows]) / (excess @ excess + 1e-100)
-            variance *= max(1.0, inflation)
         if excess.sum() <= 0 or variance <= 0:
             pvalues.append(1.0)
             continue
         # A binomial count with this mean and variance has the right skew for rare outcomes.
         trials = (tau * w.sum()) ** 2 * rate * (1 - rate) / variance
         hits = min(trials, trials * (rate + excess.sum() / (tau * w.sum())))
-        pvalues.append(float(betainc(hits, trials - hits + 1, rate)))
+        pvalue = betainc(hits, trials - hits + 1, rate)
+        if sample.groups is not None:
+            groups = sample.groups[rows]
+            error = np.sqrt(variance_of_sum(excess - w * excess.sum() / w.sum(), groups)) + 1e-100
+            clusters = len(np.unique(groups))
+            clustered = stdtr(clusters - 1, -excess.sum() / error) if clusters > 1 else 1.0
+            pvalue = max(pvalue, clustered)
+        pvalues.append(float(pvalue))
     return min(1.0, 2 * min(pvalues))

@@ -27,13 +27,13 @@ def _units(scores: Scores, n: int, groups: Array | None) -> Iterator[Array]:
     yield sums.T
 
 
-def _count(n: int, groups: Array | None) -> int:
+def count_units(n: int, groups: Array | None) -> int:
     return max(2, n if groups is None else np.count_nonzero(np.bincount(groups)))
 
 
 def meat(scores: Scores, n: int, groups: Array | None) -> Array:
     """The covariance of the scores' sum, over independent rows or independent clusters."""
-    count = _count(n, groups)
+    count = count_units(n, groups)
     return sum(part.T @ part for part in _units(scores, n, groups)) * count / (count - 1)
 
 
@@ -57,7 +57,7 @@ def _corrected_meat(scores: Scores, sample: Sample) -> Array:
         total = total + part.T @ part
         squares = part * part
         fourth = fourth + np.einsum("ij,ij->j", squares, squares)
-    count, nominal = _count(sample.n, sample.groups), degrees_of_freedom(sample)
+    count, nominal = count_units(sample.n, sample.groups), degrees_of_freedom(sample)
     concentration = fourth / np.maximum(np.diag(total) ** 2, 1e-300) - 1 / count
     df = np.minimum(2 / np.maximum(concentration, 1e-12), nominal)
     factor = stdtrit(df, 0.975) / stdtrit(nominal, 0.975)
@@ -96,7 +96,8 @@ def sandwich(
     if influence.allowance is not None:
         cov += project @ influence.allowance @ project.T
     bias = np.zeros(k) if influence.bias is None else project @ influence.bias
-    if normalization.position is None:
+    # Another statistic of the scores, such as their quantile, does not shrink with them.
+    if normalization.position is None and extra is None:
         shrinkage, spread = _second_order(cov, coef, metric)
         bias = bias - coef * shrinkage
         cov += np.outer(coef, coef) * spread

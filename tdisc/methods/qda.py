@@ -31,13 +31,10 @@ class _Gaussian:
     def of(cls, sample: Sample, label: int) -> "_Gaussian":
         w = sample.w * (sample.y == label)
         moments, basis = Moments.of(sample.x, w), sample.tame_moments.basis
-        count = w.sum() ** 2 / (w @ w)
         whitened = basis.T @ moments.cov @ basis
-        keep = count / max(count - 1, 1)  # equations (19) and (20) divide by n - 1
         singular = np.linalg.eigvalsh(whitened).min(initial=1) < _SINGULAR
-        if singular:
-            keep = 1 - _SHRINKAGE
-        whitened = keep * whitened + singular * _SHRINKAGE * np.eye(len(whitened))
+        keep = 1 - _SHRINKAGE if singular else 1.0
+        whitened = keep * whitened + (1 - keep) * np.eye(len(whitened))
         precision = basis @ np.linalg.inv(whitened) @ basis.T
         return cls(moments.mean, moments.cov, precision, keep, w.sum())
 

@@ -1,0 +1,22 @@
+"""Real frames fit and summarise, and only the package's own warnings reach the user."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tdisc
+
+REAL_SETS = runpy.run_path(Path(__file__).parents[1] / "benchmarks" / "real_sets.py")["REAL_SETS"]
+
+
+@pytest.mark.filterwarnings("ignore::tdisc.TdiscWarning")
+@pytest.mark.parametrize("name", REAL_SETS)
+def test_the_default_fit_summarises(name):
+    formula, frame, positive = REAL_SETS[name]()
+    res = tdisc.fit(formula, frame, positive=positive)
+    assert res.converged
+    assert np.isfinite(res.bse).all()
+    assert max(map(len, res.summary().as_text().splitlines())) <= 100
+    assert res.cross_validate().lift > 1.2

@@ -1,0 +1,121 @@
+import hidden_clusters
+import numpy as np
+import pandas as pd
+import pytest
+from frames import BETA, FORMULA, angle, logit_frame
+from scipy.optimize import brentq, minimize_scalar
+from scipy.special import expit, ndtr
+
+import tdisc
+from tdisc.datasets import example1, example2
+from tdisc.methods import criterion
+from tdisc.population import EXAMPLE1, EXAMPLE2
+
+
+@pytest.mark.parametrize(
+    ("draw", "mixture", "least"), [(example1, EXAMPLE1, 0.252), (example2, EXAMPLE2, 0.365)]
+)
+def test_the_default_nears_the_optimum_in_the_papers_examples(draw, mixture, least):
+    fits = [tdisc.fit("y ~ x1 + x2", draw(seed=seed)) for seed in range(20)]
+    assert np.mean([mixture.precision(res.params, 0.1) for res in fits]) >= least
+
+
+@pytest.mark.parametrize(("kernel", "cdf"), [("gaussian", ndtr), ("logistic", expit)])
+def test_the_literal_problem_equals_brute_force(kernel, cdf):
+    data = example1(2000).assign(x2=lambda d: 2 * d.x2)
+
+    def loss(turn):
+        score = data.x1.to_numpy() * np.cos(turn) + data.x2.to_numpy() * np.sin(turn)
+        b = brentq(lambda b: cdf(score - b).mean() - 0.1, -99, 99)
+        return -data.y.to_numpy() @ cdf(score - b)
+
+    start = min(np.linspace(-np.pi, np.pi, 120), key=loss)
+    best = minimize_scalar(loss, bounds=(start - 0.06, start + 0.06), options={"xatol": 1e-8}).x
+    options = {"bandwidth": 1, "standardize": False, "normalize": "unit", "kernel": kernel}
+    res = tdisc.fit("y ~ x1 + x2", data, **options)
+    np.testing.assert_allclose(res.params, [np.cos(best), np.sin(best)], atol=1e-5)
+    assert res.bandwidth == 1
+
+
+def test_the_search_finds_a_basin_that_the_logit_does_not_point_to():
+    found = []
+    for seed in range(40):
+        frame, mixture, mixing = hidden_clusters.draw(seed)
+        res = tdisc.fit(hidden_clusters.FORMULA, frame)
+        best, logit = np.eye(10)[0], mixing @ res.logit.params.to_numpy()
+        if min(angle(logit, best), angle(-logit, best)) > 55:
+            found.append(mixture.precision(mixing @ res.params.to_numpy(), 0.1))
+            found[-1] /= mixture.precision(best, 0.1)
+    assert len(found) >= 20
+    assert np.mean(np.array(found) > 0.95) >= 0.95
+
+
+@pytest.mark.parametrize("column", ["x1", "x3"])
+@pytest.mark.parametrize("label", [0, 1])
+def test_one_wild_row_barely_moves_the_rule(column, label):
+    data = logit_frame(2000).astype({"y": int})
+    wild = data.copy()
+    wild.loc[0, [column, "y"]] = 1e6, label
+    clean, moved = (tdisc.fit(FORMULA, d, normalize="unit") for d in (data, wild))
+    assert angle(clean.params, moved.params) < 1
+    np.testing.assert_allclose(moved.bse, clean.bse, rtol=0.2)
+
+
+def test_the_correction_removes_the_bias_that_skewed_columns_cause():
+    rng = np.random.default_rng(0)
+    x = np.column_stack([rng.lognormal(0, 0.8, 100_000), rng.normal(size=(100_000, 2))])
+    data = pd.DataFrame(x, columns=["x1", "x2", "x3"])
+    data["y"] = rng.random(len(x)) < expit(x @ BETA - 3)
+    plain, corrected = (
+        tdisc.fit(FORMULA, data, bandwidth=0.6, correct_bias=c) for c in (False, True)
+    )
+    assert angle(corrected.params, BETA) < 1.5 < 4 < angle(plain.params, BETA)
+
+
+@pytest.mark.parametrize("options", [{}, {"correct_bias": False}, {"kernel": "gaussian4"}])
+def test_working_on_the_boundarys_rows_changes_nothing(options, monkeypatch):
+    data = logit_frame(45_000)
+    near = tdisc.fit(FORMULA, data, weights="w", bandwidth=0.15, **options)
+    errors = near.bse
+    monkeypatch.setattr(criterion, "_ALL_ROWS", 10**9)
+    whole = tdisc.fit(FORMULA, data, weights="w", bandwidth=0.15, **options)
+    np.testing.assert_allclose(near.params, whole.params, atol=1e-4)
+    np.testing.assert_allclose(errors, whole.bse, rtol=5e-3)
+
+
+def test_the_bandwidth_shrinks_with_the_data_and_reproduces_the_fit():
+    small, large = (tdisc.fit(FORMULA, logit_frame(n)) for n in (1000, 30_000))
+    assert large.bandwidth < 0.6 * small.bandwidth
+    np.testing.assert_allclose(
+        small.refit(bandwidth=small.bandwidth).params, small.params, atol=1e-5
+    )
+
+
+def test_two_equally_good_basins_widen_the_intervals_to_cover_both():
+    half = logit_frame(1500, strength=2).assign(y=lambda d: d.y * (d.x1 > 1))
+    mirrored = pd.concat([half, half.assign(x1=-half.x1, x2=-half.x2, x3=-half.x3)])
+    res = tdisc.fit(FORMULA, mirrored, tau=0.05)
+    lower, upper = res.conf_int().loc["x1"]
+    assert lower < -abs(res.params["x1"]) < abs(res.params["x1"]) < upper < np.inf
+    assert "different direction" in " ".join(res.notes)
+
+
+def test_a_level_far_from_the_boundary_gets_a_wide_interval():
+    data = logit_frame(20_000).assign(d=lambda f: f.index % 3 == 0)
+    res = tdisc.fit(FORMULA + " + d", data.assign(y=data.y * ~data.d))
+    assert res.converged
+    assert not res.select()[data.d].any()
+    assert res.bse.iloc[-1] > 3 * res.bse["x3"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"bandwidth": 0}, "positive number"),
+        ({"kernel": "box"}, "'gaussian', 'logistic'"),
+        ({"standardize": "no"}, "True or False"),
+    ],
+)
+def test_bad_options_are_refused(options, cause):
+    with pytest.raises(tdisc.TdiscError, match=cause):
+        tdisc.fit(FORMULA, logit_frame(100), **options)
