@@ -30,7 +30,7 @@ class Exact(StepMethod):
 
     Examples:
         >>> import numpy as np
-        >>> x = np.array([[0, 0], [3, 0], [0, 3], [3, 3], [1, 1], [2, 1]])
+        >>> x = np.array([[0, 0], [4, 0], [0, 3], [3, 3], [1, 1], [2, 0]])
         >>> estimate = Exact().fit(Sample.of(x, [1, 1, 0, 0, 1, 0]), tau=0.5, seed=0)
         >>> estimate.criterion, estimate.certified
         (0.6666666666666666, True)

@@ -93,14 +93,18 @@ class SmoothedMaxScore(Method):
         rows = pilot.all_rows
         starts = [_cut(rows, rule.a) for _, rule in search.search(pilot, seed)]
         peaks = _climb(rows, _GAUSSIAN, search.BANDWIDTH, starts)
-        distant = list(_rivals(peaks, sample.effective_size))
-        if peaks and self.bandwidth is None:
-            peaks = [_settle(peaks[0], sample.effective_size)]
-            h = peaks[0].h / kernel.width
-        peaks = _climb(rows, kernel, h, [peak.rule for peak in peaks] or starts)
         if not peaks:
             return self._constant(problem, h)
-        rivals = tuple(Linear(problem.basis @ a) for a in distant)
+        rivals = tuple(Linear(problem.basis @ a) for a in _rivals(peaks, sample.effective_size))
+        if self.bandwidth is None:
+            peaks = [_settle(peaks[0], sample.effective_size)]
+            h = peaks[0].h / kernel.width
+        # A narrow bandwidth has many maxima, so it is approached by halving.
+        halvings = np.arange(np.log2(peaks[0].h / kernel.width / h) - 1, 0, -1)
+        for width in [*(h * 2**halvings), h]:
+            peaks = _climb(rows, kernel, width, [peak.rule for peak in peaks])
+        if not peaks:
+            return replace(self._constant(problem, h), doubt=_FLAT)
         return replace(self._finish(problem, h, peaks[0].rule), rivals=rivals)
 
     def refit(
@@ -174,7 +178,7 @@ def _cut(rows: Rows, a: Array) -> Rule:
 
 def _climb(rows: Rows, kernel: Kernel, h: float, starts: list[Rule]) -> list[Point]:
     """The maxima reached from `starts` that beat both constant rules, best first."""
-    constant = max(0.0, rows.tame_w @ rows.gain) + 1e-3
+    constant = max(0.0, float(rows.tame_w @ rows.gain)) + 1e-3
     peaks = [ascend(rows, kernel, h, start, tolerance=1e-2)[0] for start in starts]
     return sorted((peak for peak in peaks if peak.value() > constant), key=lambda p: -p.value())
 

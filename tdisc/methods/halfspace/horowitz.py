@@ -21,6 +21,7 @@ WIDER = 1.4  # h* / h
 _RATE_CONSTANT = 1.25
 _ERRORS_PER_BANDWIDTH = 3.3
 _WIDEST = 0.9
+_NARROWEST = 0.3  # times n^(-1/5); a boundary in a gap between rows would shrink h for ever
 _BIAS_ALLOWANCE = 3.0  # times the squared correction; set by simulation on skewed columns
 
 
@@ -38,7 +39,7 @@ def suggest_bandwidth(point: Point, size: float) -> float:
     # Smoothing flattens the criterion in the threshold, but costs the direction nothing.
     error = h * variance * max(len(point.rule.a) - 1, 1) / (1 + h**2) ** 3
     wanted = max(_RATE_CONSTANT * error ** (1 / 5), (_ERRORS_PER_BANDWIDTH**2 * error) ** (1 / 3))
-    return bandwidths.on_grid(float(np.clip(wanted, 1e-3, _WIDEST)))
+    return bandwidths.on_grid(float(np.clip(wanted, _NARROWEST * size ** (-1 / 5), _WIDEST)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +92,14 @@ class Expansion:
         sizes = np.linalg.eigvalsh([self.own.curvature, self.wide.curvature])
         return bool(sizes.min() > 1e-9 * np.abs(sizes).max())
 
+    @property
+    def bias(self) -> Array:
+        return self.share * np.linalg.solve(self.own.curvature, self.wide.gradient)
+
     def corrected(self) -> Rule:
-        step = -self.share * np.linalg.solve(self.own.curvature, self.wide.gradient)
+        """The maximum less its bias, but no further from it than the expansion holds."""
+        step, reach = -self.bias, self.own.h * self.kernel.width
+        step /= max(1.0, np.linalg.norm(step[:-1]) / (reach / 2), abs(step[-1]) / (2 * reach))
         a = self.peak.a + tangent_basis(self.peak.a) @ step[:-1]
         length = np.linalg.norm(a)
         return Rule(a / length, float((self.peak.b + step[-1]) / length))
@@ -121,5 +128,5 @@ class Expansion:
             return (through_peak @ gradients(self.own) - share * gradients(self.wide)).T
 
         bread = problem.basis @ tangent @ np.linalg.inv(self.wide.curvature)[:-1]
-        correction = problem.basis @ (self.corrected().a - self.peak.a)
+        correction = problem.basis @ tangent @ self.bias[:-1]
         return Influence(scores, bread, _BIAS_ALLOWANCE * np.outer(correction, correction))

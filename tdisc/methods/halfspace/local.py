@@ -11,7 +11,8 @@ from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution, unit
 
 _WIDEST = 0.6  # the first smoothing window, in standard deviations of the score
 _NARROWEST = 20  # the last one, in units of 1 / n
-_COARSE_POINTS = 20_000  # the most on which to look for other basins
+_COARSE_POINTS = 12_000  # the most on which to look for other basins
+_SAME_BAND = 0.98  # the cosine above which a start adds nothing to the leader's band
 _BAND_POINTS = 3000  # the fewest worth picking out around a boundary
 
 
@@ -38,17 +39,19 @@ def improve(problem: Problem, known: Solution, seed: int, thorough: bool = True)
             if known.proven:
                 return known
             return _best(problem, known, walk(rounded, found, rounds, lines, rng))
-        leader = max([leader, *found], key=rounded.value)
-        known = _best(problem, known, leader[None])
-    for _ in range(3 if thorough else 1):
+        elsewhere = found[found @ leader < _SAME_BAND]
+        if len(elsewhere):
+            leader = max([leader, elsewhere[coarse.values(elsewhere).argmax()]], key=rounded.value)
+        known = _best(problem, known, found[np.argsort(-coarse.values(found))[:1]])
+    for _ in range(4 if thorough else 1):
         band, radius = _band(rounded, leader)
         found = anneal(band, scattered(radius), windows(radius, problem.n), rng, leader, radius)
-        found = np.vstack([found, walk(band, found, rounds // 2, lines, rng)])
-        found = found[np.argsort(-band.collect((-found @ band.z.T).argsort(axis=1))[0])]
-        better = _best(problem, known, found[: count // 4])
-        if better is known:
-            break
+        found = walk(band, found, rounds, lines, rng)
+        better = _best(problem, known, found[np.argsort(-band.values(found))[:3]])
+        at_edge = better is not known and np.linalg.norm(better.direction - leader) > 0.6 * radius
         known, leader = better, better.direction
+        if not at_edge:
+            break
     return known
 
 
@@ -83,7 +86,7 @@ def _band(problem: Problem, direction: Array) -> tuple[Problem, float]:
         1 + sum((column - at) ** 2 for column, at in zip(problem.z.T, pivot, strict=True))
     )
     angle = np.abs(margin) / lever
-    size = max(_BAND_POINTS, int(4 * problem.n ** (2 / 3)))
+    size = max(_BAND_POINTS, int(3 * problem.n ** (2 / 3)))
     limit = max(np.partition(angle, size)[size], 1e-4)
     band = problem.part(np.flatnonzero(angle <= limit), (angle > limit) & (margin > 0))
     return band, min(_WIDEST, limit * max(1.0, np.sqrt(problem.d) / 2))

@@ -13,10 +13,12 @@ from tdisc.methods.halfspace import cones, local
 from tdisc.methods.halfspace.budget import Budget
 from tdisc.methods.halfspace.cell import centered
 from tdisc.methods.halfspace.problem import SAME_BASIN, Problem, Solution, generic, unit
+from tdisc.methods.lda import least_squares_direction
 from tdisc.methods.scorers import Linear, Parametric
 from tdisc.sample import Sample
 
 _SWEPT = 2  # dimensions up to which the optimum takes no search and no time limit
+_RESERVE = 0.3  # the share of the time that the cones leave to HiGHS
 _PROGRAM_POINTS = 45  # times the root of the seconds: beyond it HiGHS does not move the bound
 
 
@@ -48,14 +50,20 @@ def _direction(sample: Sample, scorer: Parametric) -> Array:
 
 
 def _prove(problem: Problem, known: Solution, seconds: float) -> Solution:
+    def small(seconds: float) -> bool:
+        return bool(problem.n <= _PROGRAM_POINTS * np.sqrt(seconds))
+
     budget = Budget(seconds)
     if cones.within_reach(problem, seconds):
-        known = cones.branch_and_bound(problem, known, budget)
-    if known.proven or problem.n > _PROGRAM_POINTS * np.sqrt(max(budget.left, 0)):
+        # Each proof closes some problems that the other cannot, so small ones get both.
+        reserve = _RESERVE * seconds if small(_RESERVE * seconds) else 0.0
+        known = cones.branch_and_bound(problem, known, Budget(seconds - reserve))
+        seconds = reserve
+    if known.proven or not small(seconds) or budget.left <= 0:
         return known
     from tdisc.methods.halfspace.program import solve_program  # scipy.optimize is slow to import
 
-    return solve_program(problem, known, budget)
+    return solve_program(problem, known, Budget(min(seconds, budget.left)))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -111,7 +119,8 @@ class StepMethod(Method):
     def fit(self, sample: Sample, tau: float, seed: int) -> StepEstimate:
         problem = self.problem(sample, tau)
         if problem.d < 2:
-            best = _maximize(problem, np.ones(problem.d), seed, self.time_limit)
+            slope = least_squares_direction(sample, sample.tame_w, sample.tame_moments)
+            best = _maximize(problem, np.copysign(1.0, slope), seed, self.time_limit)
             return self.estimate(sample, tau, problem, best)
         pilot = self.smoothed().fit(sample, tau, seed)
         assert isinstance(pilot.scorer, Linear)

@@ -48,22 +48,22 @@ def unidentified(sample: Sample, alpha: float, selected: Array) -> str | None:
     and every direction can do that.
     """
     rank = len(sample.tame_moments.independent)
-    if rank < 2:
-        return None
     excess = sample.w * (sample.y - (1 - alpha))
     chance = chdtri(rank + 1, 0.05) * alpha * (1 - alpha)
     for side, sign, word in ((selected, 1, "above"), (~selected, -1, "below")):
         if sign * (excess @ side) <= np.sqrt(chance * (sample.w**2 @ side)):
-            balanced = float(f"{sample.rate:.2g}") if sample.rate < 0.5 else round(sample.rate, 3)
-            remedy = (
-                f"Use alpha={1 - balanced:g}, which puts the boundary at the mean response, or "
-                "method='smoothed'."
-                if abs(1 - alpha - sample.rate) > 0.1 * sample.rate * (1 - sample.rate)
-                else "The columns say too little about the outcome for this estimator."
-            )
             return (
                 f"At alpha={alpha:g} the rule seeks the rows whose response rate is above "
                 f"{1 - alpha:.3g}, but no half-space has a rate clearly {word} that, so the "
-                f"direction is not identified. {remedy}"
+                f"direction is not identified. {_remedy(sample.rate, alpha)}"
             )
     return None
+
+
+def _remedy(rate: float, alpha: float) -> str:
+    if not 0 < rate < 1 or abs(1 - alpha - rate) < 0.1 * rate * (1 - rate):
+        return "The columns say too little about the outcome for this estimator."
+    balanced = round(1 - rate, 1 - int(np.floor(np.log10(min(rate, 1 - rate)))))
+    return (
+        f"Use alpha={balanced}, which puts the boundary at the mean response, or method='smoothed'."
+    )

@@ -82,9 +82,12 @@ class Problem:
         excess = (mass[each, last] - self.quota) / self.mass[point]
         return self.base + gain[each, last] - excess * self.gain[point], last
 
+    def values(self, directions: Array) -> Array:
+        """The criterion at each row of `directions`, none of which may tie two points."""
+        return self.collect((-directions @ self.z.T).argsort(axis=1))[0]
+
     def value(self, direction: Array) -> float:
-        """The criterion at a direction that ties no two points."""
-        return float(self.collect((self.z @ -direction).argsort()[None])[0][0])
+        return float(self.values(direction[None])[0])
 
     def tiers(self, direction: Array) -> list[Array]:
         """The points selected in full, the one selected in part if any, and the others."""
