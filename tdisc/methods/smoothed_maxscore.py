@@ -21,7 +21,7 @@ from tdisc.sample import Sample
 _GAUSSIAN = KERNELS["gaussian"]
 _PILOT_ROWS = 15_000  # per class
 _FLAT = (
-    "The smoothed criterion has no strict maximum here, so there are no standard errors. "
+    "The smoothed criterion has no clear maximum here, so there are no standard errors. "
     "Try another bandwidth, or method='smoothed'."
 )
 

@@ -88,9 +88,10 @@ class Expansion:
 
     @property
     def curved(self) -> bool:
-        """Whether the maximum is strict at both bandwidths, so that Q has an inverse."""
+        """Whether the maximum is strict at both bandwidths, and too sharp to drift a radian."""
         sizes = np.linalg.eigvalsh([self.own.curvature, self.wide.curvature])
-        return bool(sizes.min() > 1e-9 * np.abs(sizes).max())
+        strict = sizes.min() > 1e-6 * np.abs(sizes).max()
+        return bool(strict and np.linalg.norm(self.bias[:-1]) < 1)
 
     @property
     def bias(self) -> Array:
