@@ -81,7 +81,9 @@ def test_ties_at_the_threshold_are_shared_and_reported(method):
 @pytest.mark.parametrize("method", [*LINEAR, "exact", "maxscore", "smoothed_maxscore"])
 def test_one_regressor_has_a_fixed_coefficient(method):
     df = logistic()
-    fitted = tdisc.fit("y ~ x2", df, method=method)
+    # x2 alone never lifts the response rate clearly above the default boundary of one half.
+    options = {"alpha": 1 - df.y.mean()} if "maxscore" in method else {}
+    fitted = tdisc.fit("y ~ x2", df, method=method, **options)
     assert fitted.select().equals((df.x2 <= df.x2.nsmallest(150).max()).rename("selected"))
     assert "fixed" in prose(fitted.summary(cv=None))
 
