@@ -1,0 +1,1 @@
+"""Rules that bend: the network, spline terms, and blends of rules."""

@@ -1,0 +1,69 @@
+"""Columns on a common, bounded scale, and the weight that a sample's evidence carries."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from tdisc.arrays import Array
+from tdisc.sample import Sample
+
+_LEVELS = ndtr(np.linspace(-3, 3, 19))
+_REACH = 4.0  # standard deviations
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """A rising, piecewise linear map of each column that varies, flat beyond the fitted range.
+
+    It is the mean of the column's normal score and its clipped z score. A normal column is
+    only standardised, a skewed one is evened out, and a wild value counts as a large one.
+    """
+
+    columns: Array
+    knots: tuple[Array, ...]
+    values: tuple[Array, ...]
+
+    @classmethod
+    def of(cls, sample: Sample) -> "Inputs":
+        moments = sample.tame_moments
+        maps = {
+            j: _column_map(sample.x[:, j], sample.w, moments.mean[j], moments.sd[j])
+            for j in np.flatnonzero(moments.varies)
+        }
+        return cls(
+            np.array(list(maps), dtype=int),
+            tuple(knots for knots, _ in maps.values()),
+            tuple(values for _, values in maps.values()),
+        )
+
+    def __call__(self, x: Array) -> Array:
+        t = np.empty((len(x), len(self.columns)), order="F")
+        for i, j in enumerate(self.columns):
+            t[:, i] = np.interp(x[:, j], self.knots[i], self.values[i])
+        return t
+
+
+def _column_map(column: Array, w: Array, mean: float, sd: float) -> tuple[Array, Array]:
+    distinct, position = np.unique(column, return_inverse=True)
+    share = np.bincount(position, w) / w.sum()
+    below = np.cumsum(share)
+    # The least and greatest values are knots only where the column would otherwise be constant.
+    at = np.unique(np.searchsorted(below[:-1], _LEVELS + 1e-9))
+    if len(at) == 1:
+        at = np.unique([0, at[0], len(distinct) - 1])
+    normal = ndtri(np.clip(below[at] - share[at] / 2, 1e-4, 1 - 1e-4))
+    values = normal + np.clip((distinct[at] - mean) / sd, -_REACH, _REACH)
+    mapped = np.interp(distinct, distinct[at], values)
+    center = share @ mapped
+    spread = max(np.sqrt(share @ (mapped - center) ** 2), np.ptp(values) / (2 * _REACH))
+    return distinct[at], (values - center) / spread
+
+
+def evidence_weights(sample: Sample) -> Array:
+    """The weights, scaled so that a log likelihood's curvature matches its slope's variance.
+
+    A penalty then weighs the same against the data whatever the weights or the thinning.
+    """
+    noise = sample.w * (sample.y - sample.rate) ** 2
+    return sample.w * (noise.sum() / (noise @ sample.w))

@@ -1,0 +1,154 @@
+"""Train one network per fold, all at once, by Adam on shared batches.
+
+The likelihood comes first, under a penalty that the held-out rows steer. The last steps
+climb the smoothed top-tau criterion.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tdisc import metrics
+from tdisc.arrays import Array
+from tdisc.methods.flexible.inputs import Inputs, evidence_weights
+from tdisc.methods.flexible.network import Network, forward, member_scores
+from tdisc.methods.flexible.weights import Weights
+from tdisc.moments import Moments
+from tdisc.sample import Sample
+
+FOLDS = 5
+ROWS_PER_CLASS = 150_000  # more would hardly be drawn
+_WHITENING_RIDGE = 1.5  # full whitening would blow up every direction that is only noise
+_LIKELIHOOD_RATE, _CRITERION_RATE = 0.06, 0.003
+_CRITERION_STEPS = 40
+_BANDWIDTH = 0.5  # in standard deviations of the score
+_RIDGE, _COLUMN, _RANK, _UPPER = 0.3, 8.0, 2.0, 0.5  # the penalty's terms, in log likelihood
+_STRONGEST = 8.0
+_CALIBRATION = 0.9  # below 1, since the networks' mean is less overconfident than each one
+_REFRESH = 20  # steps
+
+
+def train(
+    sample: Sample, folds: Array, hidden: tuple[int, ...], tau: float, seed: int
+) -> tuple[Network, Array]:
+    """The networks' mean, and each row's held-out distance from the threshold.
+
+    Network k never sees fold k. `sample` must be in the order that `Sample.thinned` gives.
+    """
+    rng, inputs = np.random.default_rng(seed), Inputs.of(sample)
+    t = inputs(sample.x)
+    sizes, axes = np.linalg.eigh(Moments.of(t, sample.w).cov)
+    mixing = (axes * np.sqrt((1 + _WHITENING_RIDGE) / (sizes + _WHITENING_RIDGE))) @ axes.T
+    rows = _Rows(sample, t @ mixing, folds, rng)
+    weights = Weights(FOLDS, [len(mixing), *hidden, 1], sample.rate, rng)
+    steps = int(np.clip(9 * np.sqrt(sample.n), 300, 1200))
+    _fit_likelihood(weights, rows, steps)
+    _climb_criterion(weights, rows, tau)
+    held_out = np.empty(sample.n)
+    for k, score in enumerate(member_scores(weights.layers, rows.z)):
+        held_out[folds == k] = score[folds == k] - metrics.threshold(score, tau, sample.w)
+    layers = [(weight.astype(float), bias.astype(float)) for weight, bias in weights.layers]
+    layers[0] = (layers[0][0] @ mixing, layers[0][1])
+    return Network(inputs, layers), held_out
+
+
+class _Rows:
+    """The sample in single precision, dealt in batches that favour the rarer class."""
+
+    def __init__(self, sample: Sample, z: Array, folds: Array, rng: np.random.Generator) -> None:
+        self.z, self.y = z.astype(np.float32), sample.y.astype(np.float32)
+        self.folds, self.rng = folds, rng
+        w = evidence_weights(sample)
+        boost = np.where(sample.y == 1, sample.rate, 1 - sample.rate) ** -0.6
+        self.size, self.cumulative = float(w.sum()), np.cumsum(w * boost)
+        self.batch = int(np.clip(2 * np.sqrt(sample.n), 192, 1024))
+        self.w = (self.cumulative[-1] / self.size / self.batch / boost).astype(np.float32)
+        self.unseen = np.eye(FOLDS, dtype=np.float32)
+
+    def draw(self, count: int) -> Array:
+        """Row positions, each about as often as its chance says, in random order."""
+        marks = (np.arange(count) + self.rng.random()) * (self.cumulative[-1] / count)
+        return self.rng.permutation(np.searchsorted(self.cumulative[:-1], marks))
+
+    def batches(self, steps: int) -> Iterator[tuple[Array, Array, Array, Array]]:
+        """Inputs, outcomes, and each network's weights on its own and its held-out rows."""
+        for rows in self.draw(steps * self.batch).reshape(steps, -1):
+            w = self.w.take(rows)
+            held = self.unseen.take(self.folds.take(rows), axis=1) * w
+            yield self.z.take(rows, axis=0), self.y.take(rows), w - held, held
+
+
+class _Penalty:
+    """A quadratic that touches the penalty at the current weights.
+
+    On the first layer W there is a ridge, log(1 + 2 |column of W|) to drop whole inputs,
+    and the sum of W's singular values to drop whole directions. Later layers have a ridge.
+    """
+
+    def __init__(self, weights: Weights, strength: float) -> None:
+        first = weights.layers[0][0]
+        length = np.sqrt((first * first).sum(axis=1, keepdims=True) + 1e-3)
+        sizes, axes = np.linalg.eigh(first @ first.mT)
+        self.by_input = strength * (_RIDGE + _COLUMN / length / (length + 0.5))
+        self.by_unit = strength * _RANK * (axes / np.sqrt(np.abs(sizes) + 1e-3)[:, None]) @ axes.mT
+        self.upper = strength * _UPPER
+
+    def add_to(self, weights: Weights) -> None:
+        first, slope = weights.layers[0][0], weights.slopes[0][0]
+        slope += first * self.by_input + self.by_unit @ first
+        for (weight, _), (slope, _) in zip(weights.layers[1:], weights.slopes[1:], strict=True):
+            slope += self.upper * weight
+
+
+def _fit_likelihood(weights: Weights, rows: _Rows, steps: int) -> None:
+    """The penalty grows while the networks are overconfident on their held-out rows."""
+    strength, excess, information = 1.0, 0.0, 0.0
+    for step, (z, y, w, held) in enumerate(rows.batches(steps)):
+        progress = step / steps
+        if step % _REFRESH == 0:
+            if information:
+                slope = 1 - excess / information  # one Newton step of y's logit on the score
+                strength *= np.exp(np.clip(3 * (_CALIBRATION - slope), -0.4, 0.4))
+                strength, excess, information = float(np.clip(strength, 1, _STRONGEST)), 0.0, 0.0
+            # At full strength from the start, it would drop inputs before their use shows.
+            ramp = min(1.0, 0.03 + progress / 0.3)
+            penalty = _Penalty(weights, 0.8 * ramp * strength / rows.size)
+        outputs = forward(weights.layers, z)
+        score = outputs[-1][:, 0]
+        fitted = 0.5 + 0.5 * np.tanh(score / 2)
+        residual = fitted - y
+        if 0.1 < progress < 0.8:
+            variance = held * fitted * (1 - fitted)
+            centered = score - np.vdot(variance, score) / (variance.sum() + 1e-20)
+            excess += float(np.vdot(held * residual, centered))
+            information += float(np.vdot(variance * centered, centered))
+        weights.backward(z, outputs, w * residual)
+        penalty.add_to(weights)
+        weights.descend(_LIKELIHOOD_RATE * min(1.0, 2 - 2 * progress))
+
+
+def _boundary(score: Array, y: Array, w: Array, tau: float) -> tuple[float, float, float]:
+    """The threshold b, the bandwidth h and the response rate lambda on the boundary."""
+    b = metrics.threshold(score, tau, w)
+    h = _BANDWIDTH * float(Moments.of(score[:, None], w).sd[0]) + 1e-3
+    density = w * (1 - np.tanh((score - b) / h) ** 2)
+    return b, h, float(density @ y / density.sum())
+
+
+def _climb_criterion(weights: Weights, rows: _Rows, tau: float) -> None:
+    """With the threshold profiled out, a row pulls on its score by (y - lambda) K'(u).
+
+    K(u) = (1 + tanh u) / 2. The steps are few and short, which is this stage's penalty.
+    """
+    for step, (z, y, w, _) in enumerate(rows.batches(_CRITERION_STEPS)):
+        if step % (_REFRESH // 2) == 0:
+            pilot = rows.draw(16 * rows.batch)
+            found = []
+            for k, score in enumerate(member_scores(weights.layers, rows.z[pilot])):
+                own = rows.w[pilot] * np.where(rows.folds[pilot] == k, 1e-9, 1.0)
+                found.append(_boundary(score, rows.y[pilot], own, tau))
+            b, h, level = np.array(found, np.float32).T[:, :, None]
+        outputs = forward(weights.layers, z)
+        density = 1 - np.tanh((outputs[-1][:, 0] - b) / h) ** 2
+        weights.backward(z, outputs, w * (level - y) * density)
+        weights.descend(_CRITERION_RATE * (1 - step / _CRITERION_STEPS))
