@@ -6,6 +6,7 @@ The parts are consistency, variance, diagnostics, poster, real and speed; all ru
 """
 
 import argparse
+import dataclasses
 import time
 import tracemalloc
 import warnings
@@ -41,7 +42,7 @@ def consistency(draws):
             "U": getattr(u, "__name__", u),
             **{
                 f"{n:,} per class": np.median(
-                    [squared_error(fit(draw(n, n, P, s), u), model) for s in range(draws // 10)]
+                    [squared_error(fit(draw(n, n, P, s), u), model) for s in range(draws // 5)]
                 )
                 for n in (300, 3_000, 30_000)
             },
@@ -62,7 +63,8 @@ def variance(draws):
             found = []
             for seed in range(draws):
                 data = MODELS[model](n0, n1, P, seed)
-                robust, closed = fit(data, u), fit(data, u, cov_type="cu")
+                robust = fit(data, u)
+                closed = dataclasses.replace(robust, cov_type="cu")
                 error = robust.params - truth
                 covered = [np.mean(abs(error) < 1.96 * res.bse) for res in (closed, robust)]
                 found.append([robust.c_u, (n0 + n1) * error @ across @ error / (P - 1), *covered])
@@ -152,7 +154,7 @@ if __name__ == "__main__":
     parts = {f.__name__: f for f in (consistency, variance, diagnostics, poster, real, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), metavar="PART")
-    parser.add_argument("--draws", type=int, default=200)
+    parser.add_argument("--draws", type=int, default=100)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", tdisc.TdiscWarning)
     for part in map(parts.__getitem__, arguments.parts):

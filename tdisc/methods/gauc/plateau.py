@@ -50,20 +50,37 @@ class Plateau:
         typical_error = np.sqrt(np.sum(terms.noise.ravel() / classes.sizes))
         if not here.rounding < flattest < _CRITICAL * typical_error / _QUADRATIC:
             return None
-        axis = Criterion(classes, here.utility.widened(_BROAD), here.direction).principal()[1][:, 0]
-        z = np.array([classes.scores(here.direction), classes.scores(axis)]).T
-        sample = Sample(z, classes.sample.y, classes.sample.w, classes.sample.groups)
-        plane = Classes(sample, classes.members, classes.share, Moments(np.zeros(2), np.eye(2)))
-        reach = _CRITICAL * _slope(plane, here, 0.0)[1] / (axis @ here.curvature @ axis)
-        angles = [side * _turn(plane, here, side, min(reach, 0.6)) for side in (-1, 1)]
+        arcs = (_arc(here, axis) for axis in _suspects(here))
+        angles, reach, coef = max(arcs, key=lambda arc: np.abs(arc[0]).max())
         ratio = np.abs(angles).max() / reach
-        coef = classes.moments.basis @ axis
         ends = tuple(np.cos(angle) * here.coef + np.sin(angle) * coef for angle in angles)
         # An axis that misses the ridge meets a slope early, so a ratio a little below 1 is no news.
         return cls(coef, classes.moments.cov @ coef, max(ratio, min(1.0, 1.5 * ratio)), ends)
 
     def stretched(self, bread: Array) -> Array:
         return bread + (self.stretch - 1) * np.outer(self.axis, self.dual @ bread)
+
+
+def _suspects(here: Criterion) -> list[Array]:
+    """Where a plateau may lie: the flattest axis of a broad U, and the axis along which one
+    class spreads most beyond the other, as it does between clusters."""
+    classes, across = here.classes, here.tangents
+    if across.shape[1] == 1:
+        return [across[:, 0]]
+    flat = Criterion(classes, here.utility.widened(_BROAD), here.direction).principal()[1][:, 0]
+    excess, axes = here.principal(classes.second_moment(classes.signed_share))
+    return [flat, axes[:, np.argmax(np.abs(excess))]]
+
+
+def _arc(here: Criterion, axis: Array) -> tuple[list[float], float, Array]:
+    """The angles not rejected, the sandwich's own reach, and the axis as coefficients."""
+    classes = here.classes
+    z = np.array([classes.scores(here.direction), classes.scores(axis)]).T
+    sample = Sample(z, classes.sample.y, classes.sample.w, classes.sample.groups)
+    plane = Classes(sample, classes.members, classes.share, Moments(np.zeros(2), np.eye(2)))
+    reach = _CRITICAL * _slope(plane, here, 0.0)[1] / (axis @ here.curvature @ axis)
+    angles = [side * _turn(plane, here, side, min(reach, 0.6)) for side in (-1, 1)]
+    return angles, reach, classes.moments.basis @ axis
 
 
 def _slope(plane: Classes, here: Criterion, angle: float) -> tuple[float, float]:

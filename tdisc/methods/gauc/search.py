@@ -12,9 +12,11 @@ from tdisc.methods.gauc.utilities import Utility
 
 ROUGH = 5e-3  # radians; enough for a start
 _SCREENING_ROWS = 400  # of each class
-_RIVALS = 3
+_RIVALS = 4
+_ANGLES = np.linspace(0, np.pi, 24, endpoint=False)
 _APART = 0.7  # the cosine below which two directions may lie in different basins
-_CLOSE = 0.85  # a rival's separation, relative to the best so far
+_SAME = 0.95
+_CLOSE = 0.75  # a rival's separation, relative to the best so far
 
 
 def score_spread(classes: Classes, coef: Array) -> float:
@@ -56,7 +58,10 @@ def basins(classes: Classes, utility: Utility, start: Position) -> list[Position
     for _ in range(_RIVALS):
         bar = _separation((z @ classes.direction(best.coef))[:, None], y, share)
         seen = np.array([classes.direction(coef) for coef in visited])
-        promising = ((seen @ candidates).max(axis=0) < _APART) & (merit > _CLOSE * bar)
+        nearest = (seen @ candidates).max(axis=0)
+        promising = np.where(nearest < _APART, merit > _CLOSE * bar, merit > bar) & (
+            nearest < _SAME
+        )
         if not promising.any():
             break
         coef = classes.moments.basis @ candidates[:, np.argmax(merit * promising)]
@@ -79,7 +84,8 @@ def _candidates(z: Array, y: Array, share: Array, fisher: Array) -> Array:
     mixes = np.array(list(product([-1, 0, 1], repeat=axes.shape[1])))
     centered = z - np.median(z, axis=0)
     signs = signed / (np.linalg.norm(centered, axis=1) + 1e-9) @ centered
-    candidates = np.column_stack([axes @ mixes[: len(mixes) // 2].T, signs])
+    circle = axes[:, 1:3] @ [np.cos(_ANGLES), np.sin(_ANGLES)]
+    candidates = np.column_stack([axes @ mixes[: len(mixes) // 2].T, circle, signs])
     lengths = np.linalg.norm(candidates, axis=0)
     return candidates[:, lengths > 1e-6] / lengths[lengths > 1e-6]
 
