@@ -35,7 +35,8 @@ pd.DataFrame([draw.frame.loc["smoothed", figures] for draw in draws], range(len(
 # the rule's AUC is lower, so it ranks the donors outside the top fifth worse than the logit does.
 #
 # The coefficients show where the two differ. Both lean on `propresp`, the share of past mailings
-# that the donor answered, but they give opposite signs to the time since the last gift.
+# that the donor answered, but they give opposite signs to the time since the last gift. The
+# rule's interval for it is wide, so take that as a lead to follow up.
 
 # %%
 labels = {
@@ -60,13 +61,17 @@ loyal.groupby(rested).respond.agg(["size", "mean"]).round(3)
 # %% [markdown]
 # ## Would another method do better?
 #
-# `compare` refits every model on the same folds.
+# A pattern that reverses among the best donors is one that no linear score can follow
+# everywhere. `compare` refits every model on the same folds.
 
 # %%
 methods = ["lda"] if QUICK else ["lda", "qda", "gauc", "auto"]
 tdisc.compare([res, *(tdisc.fit(formula, donors, tau=0.2, method=m) for m in methods)])
 
 # %% [markdown]
+# The curved rules gain more than any linear one, and give up no AUC. To mail the best list, use
+# `"auto"`; to explain it with coefficients, use the smoothed rule or the logit.
+#
 # ## The decile table
 #
 # For figures to plan with, fit on one half of the donors and tabulate the other.
@@ -107,4 +112,4 @@ tdisc.plots.precision(res, taus=shares)
 
 # %% [markdown]
 # The response rate falls as the list grows, and the income is flat near its peak. On these data
-# the choice of the budget matters far more than the choice between the rule and the logit.
+# the choice of the budget matters far more than the choice between the two linear rules.

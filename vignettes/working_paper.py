@@ -151,6 +151,10 @@ medians.round(4)
 # %%
 _, ax = plt.subplots(figsize=(6.4, 3.6))
 medians["error in degrees"].plot(ax=ax, loglog=True, style=["s--", "o-"], color=["0.45", "black"])
+ax.minorticks_off()
+ax.set_xticks(medians.index, [f"{n:,}" for n in medians.index])
+ax.set_yticks([0.3, 1, 3, 10, 30], ["0.3", "1", "3", "10", "30"])
+ax.set_xlabel("Rows")
 ax.set_ylabel("Median error of the angle, degrees")
 
 # %% [markdown]
