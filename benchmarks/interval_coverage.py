@@ -76,11 +76,14 @@ def study(method, share, jobs):
             count = round(share * replications * (0.4 if n > 10_000 else 1))
             tasks = (delayed(covered)(design, n, method, options, truth, s) for s in range(count))
             *coefficients, threshold, finite = 100 * np.mean(Parallel(jobs)(tasks), axis=0)
+            positives = (
+                design.draw(n, 0)[0].y.sum() if design.kind == "weights" else n * design.rate
+            )
             row = {
                 "design": design.kind,
                 "n": f"{n:,}",
                 "p": design.p,
-                "positives": f"{design.draw(n, 0)[0].y.sum() if design.kind == 'weights' else n * design.rate:,.0f}",
+                "positives": f"{positives:,.0f}",
                 "draws": count,
                 "mean": f"{np.mean(coefficients):.1f}",
                 "worst": f"{min(coefficients):.1f}",

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtri, stdtr, stdtrit
 
+from tdisc.arrays import Array
 from tdisc.design.restrictions import parse_restrictions
 from tdisc.errors import TdiscError, check_share, warn
 from tdisc.inference.chance import DECISIVE, chance_pvalue
@@ -65,7 +67,7 @@ class Coefficients(FittedRule):
             self.cov_type,
             self.replicates,
             self.workers,
-        )
+        ).steadied()
         drawn = uncertainty.replicates
         if drawn is not None and drawn.failed > 0.05 * len(drawn.deviations):
             warn(
@@ -73,6 +75,13 @@ class Coefficients(FittedRule):
                 "the standard errors may be too small. Merge rare levels, or use fewer columns."
             )
         return uncertainty
+
+    def _rescaled(self, variance: Any) -> Any:
+        return variance * (self.scale / self._uncertainty.scale) ** 2
+
+    @property
+    def _cov(self) -> Array:
+        return self._rescaled(self._uncertainty.cov)
 
     @property
     def failed_replicates(self) -> int:
@@ -111,12 +120,12 @@ class Coefficients(FittedRule):
 
     def cov_params(self) -> pd.DataFrame:
         """The coefficients' covariance, the normalisation's own variance included."""
-        return pd.DataFrame(self._uncertainty.cov, self._terms, self._terms, copy=True)
+        return pd.DataFrame(self._cov, self._terms, self._terms)
 
     @property
     def bse(self) -> pd.Series:
         """Standard errors; NaN for a fixed coefficient."""
-        errors = np.sqrt(np.maximum(np.diag(self._uncertainty.cov), 0))
+        errors = np.sqrt(np.maximum(np.diag(self._cov), 0))
         return pd.Series(np.where(self._uncertainty.fixed, np.nan, errors), self._terms)
 
     @property
@@ -161,7 +170,7 @@ class Coefficients(FittedRule):
 
         That every coefficient is zero is tested by `chance_pvalue`.
         """
-        cov = self._uncertainty.cov
+        cov = self._cov
         matrix, values = parse_restrictions(hypothesis, list(self._terms))
         if not values.any() and np.linalg.matrix_rank(matrix) == len(cov):
             return WaldTest(chdtri(len(cov), self.chance_pvalue), self.chance_pvalue, len(cov))
@@ -178,6 +187,6 @@ class Coefficients(FittedRule):
             influence = threshold_influence(self.scores, self.tau, sample.w)
             variance = variance_of_sum(influence, sample.groups)
         else:
-            variance = self._uncertainty.threshold_variance
+            variance = self._rescaled(self._uncertainty.threshold_variance)
         half = self._critical_value(alpha) * float(np.sqrt(variance))
         return self.threshold - half, self.threshold + half

@@ -85,7 +85,7 @@ def tameness(x: Array, w: Array, moments: Moments) -> Array | None:
     Returns None when no row is.
     """
     # One value among n can be at most sqrt(n) standard deviations from their mean.
-    limit = min(_WILD, 0.7 * np.sqrt(len(x)))
+    limit = min(_WILD, max(0.7 * np.sqrt(len(x)), 3.0))
     reach = np.maximum(x.max(axis=0) - moments.mean, moments.mean - x.min(axis=0))
     excess = np.ones(len(x))
     for j in np.flatnonzero(moments.varies & (reach > limit * moments.sd)):

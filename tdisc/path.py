@@ -34,8 +34,8 @@ def tau_path(
     rows = []
     for fit, scores in zip(fits, held, strict=True):
         figures = paired_figures({"rule": scores, "logit": logit}, "logit", fit.tau, alpha)
-        own = figures.loc["rule", [name for name in figures if not name.startswith("auc")]]
-        reference = figures.loc["logit", ["precision", "lower", "upper", "lift"]]
+        own = figures.filter(regex="^(?!auc)").iloc[0]
+        reference = figures[["precision", "lower", "upper", "lift"]].iloc[1]
         row = {**own, **reference.add_prefix("logit_")}
         row |= {"in_sample": fit.precision, "threshold": fit.threshold}
         if isinstance(fit.estimate.scorer, Parametric):

@@ -159,6 +159,11 @@ class Results(Coefficients):
                 "The columns take few distinct values, so the direction is not point-identified: "
                 "many directions select the same rows."
             )
+        if self.cov_type is not None and self._uncertainty.normalization.tame:
+            notes.append(
+                "A few extreme rows make up most of the score's spread, which shrinks every "
+                "coefficient. The standard errors take their part of the scale as given."
+            )
         drawn = None if self.cov_type is None else self._uncertainty.replicates
         if drawn is not None:
             units = "rows" if sample.groups is None else "clusters"

@@ -50,13 +50,13 @@ def test_gradient_and_hessian_with_the_threshold_profiled_out(name, tau):
 def test_the_corrected_equations_jacobian():
     rows, prior = Problem.whitened(SAMPLE, 0.2).rows(), boundary.Prior.of(SAMPLE, 500)
 
-    def equations(theta):
+    def state(theta):
         slope = np.linalg.norm(theta[1:])
         point = Point.at(rows, KERNELS["gaussian"], 0.5, Rule(theta[1:] / slope, 1.0), 1e-9)
         curve = boundary.Curve(point.rule.a, point.rule.b, theta[0], slope)
-        return boundary.Boundary(point, curve, prior).equations()
+        return boundary.Boundary(point, curve, prior)
 
     theta = np.r_[-1.0, 1.5 * A]
-    found = equations(theta)
-    numeric = slopes(lambda t: equations(t).values, theta).T
+    found = state(theta).jacobian()
+    numeric = slopes(lambda t: state(t).values(), theta).T
     np.testing.assert_allclose(numeric, found.drift - found.information, atol=1e-5)

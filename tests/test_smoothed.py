@@ -56,9 +56,9 @@ def test_one_wild_row_barely_moves_the_rule(column, label):
     data = logit_frame(2000).astype({"y": int})
     wild = data.copy()
     wild.loc[0, [column, "y"]] = 1e6, label
-    clean, moved = (tdisc.fit(FORMULA, d, normalize="unit") for d in (data, wild))
+    clean, moved = (tdisc.fit(FORMULA, d) for d in (data, wild))
     assert angle(clean.params, moved.params) < 1
-    np.testing.assert_allclose(moved.bse, clean.bse, rtol=0.2)
+    np.testing.assert_allclose(moved.tvalues, clean.tvalues, rtol=0.2)
 
 
 def test_the_correction_removes_the_bias_that_skewed_columns_cause():

@@ -28,13 +28,14 @@ def _units(scores: Scores, n: int, groups: Array | None) -> Iterator[Array]:
 
 
 def count_units(n: int, groups: Array | None) -> int:
-    return max(2, n if groups is None else np.count_nonzero(np.bincount(groups)))
+    return max(2, n if groups is None else int(np.count_nonzero(np.bincount(groups))))
 
 
 def meat(scores: Scores, n: int, groups: Array | None) -> Array:
     """The covariance of the scores' sum, over independent rows or independent clusters."""
     count = count_units(n, groups)
-    return sum(part.T @ part for part in _units(scores, n, groups)) * count / (count - 1)
+    total = sum(part.T @ part for part in _units(scores, n, groups))
+    return np.asarray(total) * count / (count - 1)
 
 
 def variance_of_sum(values: Array, groups: Array | None) -> float:

@@ -16,10 +16,14 @@ from tdisc.sample import Sample
 
 @dataclass(frozen=True)
 class Normalization:
-    """`kind` is "sd", "pooled", "unit" or a term's name; `position` is that term's."""
+    """`kind` is "sd", "pooled", "unit" or a term's name; `position` is that term's.
+
+    A `tame` one measures the spread of the scores without the wild rows.
+    """
 
     kind: str
     position: int | None = None
+    tame: bool = False
 
     @classmethod
     def parse(cls, kind: str, names: list[str]) -> "Normalization":
@@ -35,9 +39,8 @@ class Normalization:
 
     def _strata(self, sample: Sample) -> list[Array]:
         """Weights, each summing to 1, whose variances of the score add up to size^2."""
-        strata = [sample.w]
-        if self.kind == "pooled":
-            strata = [sample.w * sample.y, sample.w * (1 - sample.y)]
+        whole = sample.tame_w if self.tame else sample.w
+        strata = [whole * sample.y, whole * (1 - sample.y)] if self.kind == "pooled" else [whole]
         return [w / w.sum() for w in strata]
 
     def size(self, scorer: Scorer, scores: Array, sample: Sample) -> float:
@@ -72,7 +75,7 @@ class Normalization:
         if not self.from_scores:
             return np.eye(k) if self.position is None else np.diag(np.arange(k) == self.position)
         if self.kind == "sd" and isinstance(scorer, Linear):
-            return sample.moments.cov
+            return (sample.tame_moments if self.tame else sample.moments).cov
         total = np.zeros((k, k))
         for w in self._strata(sample):
             mean = feature_mean(scorer, sample, w)

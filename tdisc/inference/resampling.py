@@ -87,7 +87,8 @@ def _batch(
         rows = np.flatnonzero(counts)
         resampled = sample.take(rows, counts[rows])
         try:
-            values.append(statistic(resampled) if np.ptp(resampled.y) else None)
+            usable = np.ptp(resampled.y) and any(np.ptp(column) for column in resampled.x.T)
+            values.append(statistic(resampled) if usable else None)
         except (np.linalg.LinAlgError, TdiscError):
             values.append(None)
     return values

@@ -1,6 +1,6 @@
 """Which covariance a fit gets, and the covariance of its coefficients and threshold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -67,6 +67,19 @@ class Uncertainty:
     def scorer(self) -> Parametric:
         assert isinstance(self.estimate.scorer, Parametric)
         return self.estimate.scorer
+
+    def steadied(self) -> "Uncertainty":
+        """On a scale that leaves wild rows out, if they make up most of the score's spread.
+
+        The variance of that spread would otherwise drown every z value.
+        """
+        sample, tame = self.candidate.sample, replace(self.normalization, tame=True)
+        if not tame.from_scores or sample.tame_w is sample.w:
+            return self
+        size = tame.size(self.scorer, self.scores, sample)
+        if not 0 < size**2 < 0.5:
+            return self
+        return replace(self, normalization=tame, scale=self.scale / size, scores=self.scores / size)
 
     @cached_property
     def fixed(self) -> Array:

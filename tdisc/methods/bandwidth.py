@@ -13,7 +13,8 @@ from tdisc.methods.boundary import Boundary
 
 WIDEST = 4.0  # wider windows are flat over the data
 _RATE_CONSTANT = 1.5
-_ERRORS_PER_BANDWIDTH = 3.7
+_ERRORS_PER_BANDWIDTH = 3.1
+_THIN_DATA_CONSTANT = 4.5
 _EVENTS_PER_COEFFICIENT = 6.0
 
 
@@ -27,9 +28,10 @@ def suggest(state: Boundary) -> float:
     signal = max(state.curve.slope**2 - free / events, 0.1 * state.curve.slope**2)
     error = h * free / (events * signal)
     wanted = max(
-        _RATE_CONSTANT * error ** (1 / 4),
+        _RATE_CONSTANT * (error / free) ** (1 / 4),
         # With few coefficients the realised error strays further from its mean.
         (_ERRORS_PER_BANDWIDTH**2 * error * (1 + 2 / free)) ** (1 / 3),
+        _THIN_DATA_CONSTANT * error ** (1 / 2),
         h * min(2.0, np.sqrt(_EVENTS_PER_COEFFICIENT * free / events)),
     )
     return on_grid(min(wanted, WIDEST))

@@ -31,37 +31,43 @@ def contenders(found: list[tuple[float, Rule]], problem: Problem, size: float) -
     return [rule for value, rule in found if value >= best - slack]
 
 
-def explore(rows: Rows, starts: list[Rule], fixed: float | None, prior: Prior) -> list[Basin]:
-    """The distinct basins that the starts lead to, at a `fixed` bandwidth or each at its own."""
+def explore(
+    rows: Rows, starts: list[Rule], fixed: float | None, prior: Prior, widen: float
+) -> list[Basin]:
+    """The distinct basins that the starts lead to, at a `fixed` bandwidth or each at its own.
+
+    A subsample is too small for the whole sample's bandwidth, and works at `widen` times it.
+    """
     basins: list[Basin] = []
     for start in starts:
-        basin = _settle(rows, start, fixed, prior, [b.curve for b in basins if b.converged])
+        basin = _settle(rows, start, fixed, prior, widen, [b.curve for b in basins if b.converged])
         if basin is not None:
             basins.append(basin)
     return [basin for basin in basins if basin.converged] or basins[:1]
 
 
 def _settle(
-    rows: Rows, start: Rule, fixed: float | None, prior: Prior, known: list[Curve]
+    rows: Rows, start: Rule, fixed: float | None, prior: Prior, widen: float, known: list[Curve]
 ) -> Basin | None:
     """Alternate between the fit and the bandwidth that it calls for. None if it is `known`."""
     kernel, h, tried = KERNELS["gaussian"], fixed or PILOT_BANDWIDTH, []
-    state = boundary.begin(rows, kernel, h, start, prior)
+    state = boundary.begin(rows, kernel, h * (widen if fixed else 1), start, prior)
     if fixed is None:
         h = bandwidth.suggest(state)
-        state = boundary.begin(rows, kernel, h, state.curve, prior)
+        state = boundary.begin(rows, kernel, h * widen, state.curve, prior)
     while True:
-        curve, state, converged = boundary.solve(state, 0.05, steps=25)
+        solution = boundary.solve(state, 0.05, steps=25)
+        curve, converged = solution.curve, solution.converged
         if any(curve.a @ other.a > _SAME for other in known):
             return None
         tried.append(h)
-        wanted = fixed or bandwidth.suggest(state)
+        wanted = fixed or bandwidth.suggest(solution.state)
         if not converged and fixed is None:
             wanted = max(wanted, bandwidth.on_grid(min(1.5 * h, bandwidth.WIDEST)))
         if wanted in tried or len(tried) > 5:
             return Basin(curve, h, converged)
         h = wanted
-        state = boundary.begin(rows, kernel, h, curve if converged else start, prior)
+        state = boundary.begin(rows, kernel, h * widen, curve if converged else start, prior)
 
 
 class Contest:
@@ -85,7 +91,7 @@ class Contest:
 
     def holds_up(self, rule: Rule, leader: Rule) -> bool:
         """Whether `rule` trails the search's best by no more than searching gains by chance."""
-        return rule.a @ leader.a > 0.95 or self.lead(leader, rule) <= np.sqrt(len(rule.a)) + 2
+        return bool(rule.a @ leader.a > 0.95 or self.lead(leader, rule) <= len(rule.a) ** 0.5 + 2)
 
     def rivals(self, best: Rule, others: list[Rule]) -> list[Rule]:
         """Rules in other basins that are within a standard error of the best."""

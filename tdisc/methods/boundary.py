@@ -8,6 +8,7 @@ removes the term for a logit at any h, and has the same limit as h shrinks:
     sum K'(u) (y - expit(c + beta'z)) (1, z) = 0,    u = (a'z - b) / h,    a = beta / |beta|
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -53,11 +54,10 @@ class Prior:
 
 
 @dataclass(frozen=True, eq=False)
-class Equations:
-    """Their `values`; minus their Jacobian in (c, beta), as `information - drift`; and
-    their derivative in b. The drift comes from the window moving with the direction."""
+class Jacobian:
+    """Minus the equations' derivatives in (c, beta), as `information - drift`, and their
+    derivative in b. The drift comes from the window moving with the direction."""
 
-    values: Array
     information: Array
     drift: Array
     by_threshold: Array
@@ -66,6 +66,11 @@ class Equations:
     def root(self) -> Array:
         """R with R information R' = I."""
         return np.linalg.inv(np.linalg.cholesky(self.information))
+
+    @cached_property
+    def stepper(self) -> Array:
+        """The inverse for Newton steps, which leads away from a saddle."""
+        return self.inverse(0.97, 0.5)
 
     def inverse(self, most: float, beyond: float) -> Array:
         """The inverse of `information - drift`. Along an axis where the drift cancels more
@@ -98,25 +103,29 @@ class Boundary:
         # A wild row on the boundary would drag the threshold's forecast away.
         return self.weight @ self.point.rows.z / weight.sum()
 
-    def equations(self) -> Equations:
+    def values(self) -> Array:
+        force, curve = self.weight * self.residual, self.curve
+        slopes = force @ self.point.rows.z - self.prior.ridge * curve.slope * curve.a
+        return np.concatenate([[force.sum()], slopes])
+
+    def jacobian(self, drifting: bool = True) -> Jacobian:
         z, a, slope = self.point.rows.z, self.curve.a, self.curve.slope
         weights = np.stack([self.weight * self.variance, self.tilt * self.residual])
         grams = np.zeros((2, len(a) + 1, len(a) + 1))
         for block in blocks(*z.shape):
             part = z[block].T
-            for total, weight in zip(grams, weights, strict=True):
+            for total, weight in zip(grams[: 1 + drifting], weights, strict=False):
                 total[1:, 1:] += (part * weight[block]) @ part.T
         grams[:, 0, 0] = weights.sum(axis=1)
         grams[:, 0, 1:] = grams[:, 1:, 0] = weights @ z
         information, moved = grams
         turn = moved[:, 1:] - moved[:, :1] * self.center
         drift = np.zeros_like(information)
-        drift[:, 1:] = (turn - (turn @ a)[:, None] * a) / (self.point.h * slope)
+        if drifting:
+            drift[:, 1:] = (turn - (turn @ a)[:, None] * a) / (self.point.h * slope)
         information[0, 0] += 1e-9 * self.mass
         information[1:, 1:] += self.prior.ridge * np.eye(len(a))
-        force = self.weight * self.residual
-        values = np.concatenate([[force.sum()], force @ z - self.prior.ridge * slope * a])
-        return Equations(values, information, drift, -moved[0] / self.point.h)
+        return Jacobian(information, drift, -moved[0] / self.point.h)
 
 
 def curve_along(point: Point, prior: Prior) -> Curve:
@@ -139,37 +148,60 @@ def curve_along(point: Point, prior: Prior) -> Curve:
     return Curve(rule.a, rule.b, theta[0] - slope * rule.b, slope)
 
 
-def begin(rows: Rows, kernel: Kernel, h: float, start: Rule, prior: Prior) -> Boundary:
-    point = Point.at(rows, kernel, h, start, tolerance=0.3)
+def begin(
+    rows: Rows, kernel: Kernel, h: float, start: Rule, prior: Prior, near: bool = False
+) -> Boundary:
+    """The state to start from. The threshold is found anew unless it is already `near`."""
+    point = Point.fixed(rows, kernel, h, start) if near else Point.at(rows, kernel, h, start, 0.3)
     curve = start if isinstance(start, Curve) else curve_along(point, prior)
     return Boundary(point, Curve(start.a, point.rule.b, curve.intercept, curve.slope), prior)
 
 
-def solve(state: Boundary, tolerance: float, steps: int = 60) -> tuple[Curve, Boundary, bool]:
-    """Damped Newton steps. Returns the solution, the last state before it, and convergence."""
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """`state` and `jacobian` are from before the last step to `curve`."""
+
+    curve: Curve
+    state: Boundary
+    jacobian: Jacobian | None
+    converged: bool
+
+
+def solve(
+    state: Boundary, tolerance: float, steps: int = 60, guide: Jacobian | None = None
+) -> Solution:
+    """Damped Newton steps. A `guide`, a similar problem's Jacobian, serves for the first."""
     rows, kernel, h = state.point.rows, state.point.kernel, state.point.h
     curve, trust, last = state.curve, 1.0, np.zeros(len(state.curve.a) + 1)
-    for _ in range(steps):
+    stale, far, change = True, True, np.inf
+    for count in range(steps):
         if curve.slope < _FLAT or state.mass < 1e-6:
             break
-        equations = state.equations()
+        guided = guide is not None and count == 0
+        if stale:
+            # Far from the solution the drift is mostly a product of the error itself.
+            jacobian = guide if guide and guided else state.jacobian(drifting=not far)
         # The threshold takes its Newton step together with the rest.
         excess = rows.w @ kernel.cdf(state.point.u) - rows.quota
-        shift = h * min(1.0, max(-1.0, excess / (rows.w @ state.point.shape[0])))
-        step = equations.inverse(0.97, 0.5) @ (equations.values + equations.by_threshold * shift)
-        change = np.sqrt(step[1:] @ step[1:]) / curve.slope
-        turn = np.sqrt(max(0, change**2 - (curve.a @ step[1:] / curve.slope) ** 2))
-        pushed = equations.information @ step
-        spread = np.sqrt(step @ pushed / equations.information[0, 0])
-        overshot = last @ pushed < -0.7 * (last @ equations.information @ last)
+        shift = h * min(1.0, max(-1.0, float(excess / (rows.w @ state.point.shape[0]))))
+        step = jacobian.stepper @ (state.values() + jacobian.by_threshold * shift)
+        stretch = float(curve.a @ step[1:]) / curve.slope
+        turn = math.sqrt(max(0.0, float(step[1:] @ step[1:]) / curve.slope**2 - stretch**2))
+        previous, change = change, max(turn, abs(stretch) / 4, abs(shift) / h / 3)
+        # The Jacobian is most of a step's cost, so it is kept while it serves.
+        stale = far or change > 0.15 * min(h, previous)
+        pushed = jacobian.information @ step
+        spread = math.sqrt(step @ pushed / jacobian.information[0, 0])
+        overshot = last @ pushed < -0.7 * (last @ jacobian.information @ last)
         trust = trust / 2 if overshot and change > 0.003 else min(1.0, trust * 2)
-        last = step * trust / max(1.0, turn / min(h, 0.7), change / 0.7, spread / 1.5)
+        far = turn > h and count < 3 and not overshot
+        last = step * trust / max(1.0, turn / min(1.5 * h, 0.7), abs(stretch) / 0.6, spread / 1.5)
         beta = curve.slope * curve.a + last[1:]
-        slope = float(np.sqrt(beta @ beta))
+        slope = math.sqrt(beta @ beta)
         a = beta / slope
-        b = curve.b + shift + state.center @ (a - curve.a * (a @ curve.a))
+        b = curve.b + shift + float(state.center @ (a - curve.a * (a @ curve.a)))
         curve = Curve(a, b, curve.intercept + last[0], slope)
-        if max(change, abs(shift) / h / 3) < tolerance:
-            return curve, state, True
+        if change < tolerance and not guided:
+            return Solution(curve, state, jacobian, True)
         state = Boundary(Point.fixed(rows, kernel, h, curve), curve, state.prior)
-    return curve, state, False
+    return Solution(curve, state, None, False)

@@ -81,6 +81,7 @@ class Problem:
     tau: float | None
     mean: Array
     basis: Array
+    guarded: bool = True  # False where the rows are known to hold no wild one
 
     @classmethod
     def whitened(cls, sample: Sample, tau: float | None, gain: Array | None = None) -> "Problem":
@@ -108,7 +109,8 @@ class Problem:
             for block in blocks(len(kept), sample.p):
                 z[block] = self.coordinates(take_rows(sample.x, kept[block]))
         where = slice(None) if kept is None else kept
-        return Rows(z, self.gain[where], sample.w[where], sample.tame_w[where], quota, where)
+        tame_w = sample.tame_w if self.guarded else sample.w
+        return Rows(z, self.gain[where], sample.w[where], tame_w[where], quota, where)
 
     @cached_property
     def all_rows(self) -> Rows:
@@ -118,7 +120,7 @@ class Problem:
         if self.sample.n <= _ALL_ROWS:
             return self.all_rows
         distance = self.score(rule.a) - rule.b
-        above = self.sample.w @ (distance >= reach)
+        above = float(self.sample.w @ (distance >= reach))
         return self.rows(np.flatnonzero(np.abs(distance) < reach), above)
 
     def thinned(self, per_class: int) -> "Problem":
@@ -133,7 +135,7 @@ class Problem:
         """Run `solve` on the rows within `reach` of the boundary, and again if it leaves them."""
         if self.sample.n <= _ALL_ROWS:
             return self.all_rows, solve(self.all_rows, start)
-        rule, margin = start, 1.2
+        rule, margin = start, 1.0
         distance = self.score(rule.a) - rule.b
         if self.tau is not None:  # the start's threshold may come from another sample
             cut = metrics.threshold(distance, self.tau, self.sample.w)
@@ -141,12 +143,12 @@ class Problem:
                 rule, distance = replace(rule, b=rule.b + cut), distance - cut
         while True:
             near, above = np.abs(distance) < margin * reach, distance >= margin * reach
-            rows = self.rows(np.flatnonzero(near), self.sample.w @ above)
+            rows = self.rows(np.flatnonzero(near), float(self.sample.w @ above))
             if len(rows.w):
                 rule = solve(rows, rule)
                 distance = self.score(rule.a) - rule.b
-                strayed = ~near & (np.where(above, distance, -distance) < 0.8 * reach)
-                if self.sample.tame_w @ strayed < 0.5:
+                strayed = ~near & (np.where(above, distance, -distance) < 0.65 * reach)
+                if self.sample.tame_w @ strayed < 1e-4 * len(rows.w):  # each counts for under 1%
                     return rows, rule
             margin *= 1.5
 

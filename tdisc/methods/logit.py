@@ -73,7 +73,7 @@ def maximize_likelihood(
     gain = 0.0
     for _ in range(_MAX_STEPS):
         value, gradient, information = _derivatives(x, y, w, moments.mean, theta)
-        value -= theta @ penalty @ theta / 2
+        value -= float(theta @ penalty @ theta) / 2
         if value < best - 1e-10 * abs(best):
             step = step / 2
             theta = theta - step
@@ -87,7 +87,7 @@ def maximize_likelihood(
         step, inverse = lift @ whitened_step, lift @ solver @ lift.T
         theta = theta + step
         # A wild row makes the steps tiny far from the maximum, but there the gain falls slowly.
-        previous, gain = gain, whitened_step @ curvature @ whitened_step
+        previous, gain = gain, float(whitened_step @ curvature @ whitened_step)
         if np.abs(whitened_step).max() < tolerance and gain < 0.1 * previous + 1e-14:
             return theta, inverse, np.zeros(len(theta))
     return theta, inverse, step

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -67,7 +68,7 @@ class Quadratic(Parametric):
         return np.concatenate([x.T, x.T[i] * x.T[j]]).T
 
     def names(self, columns: Sequence[str]) -> list[str]:
-        pairs = zip(*np.triu_indices(len(columns)), strict=True)
+        pairs = combinations_with_replacement(range(len(columns)), 2)
         products = [f"{columns[i]}^2" if i == j else f"{columns[i]}:{columns[j]}" for i, j in pairs]
         return [*columns, *products]
 

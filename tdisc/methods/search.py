@@ -60,7 +60,8 @@ def _starts(z: Array, gain: Array, w: Array, rng: np.random.Generator) -> Array:
 def _distinct(value: Array, a: Array, cosine: float, most: int) -> list[int]:
     """The best directions, leaving out those that are close to a better one."""
     close = a @ a.T > cosine
-    taken, kept = np.zeros(len(a), dtype=bool), []
+    taken = np.zeros(len(a), dtype=bool)
+    kept: list[int] = []
     for i in np.argsort(-value):
         if not taken[i] and len(kept) < most:
             kept.append(int(i))

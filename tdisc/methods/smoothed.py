@@ -8,7 +8,7 @@ from tdisc.arrays import Array
 from tdisc.errors import TdiscError, check_choice, check_positive
 from tdisc.methods import basins, boundary, search
 from tdisc.methods.base import Estimate, Influence, Method
-from tdisc.methods.boundary import Boundary, Curve, Prior
+from tdisc.methods.boundary import Boundary, Curve, Jacobian, Prior
 from tdisc.methods.criterion import Point, Problem, Rows, Rule, ascend
 from tdisc.methods.kernels import KERNELS, Kernel
 from tdisc.methods.scorers import Linear
@@ -30,10 +30,12 @@ class SmoothedEstimate(Estimate):
     rule: Rule
     mean: Array
     basis: Array
+    guarded: bool
     size: float
+    jacobian: Jacobian | None
 
     def problem(self, sample: Sample) -> Problem:
-        return Problem(sample, sample.y, self.tau, self.mean, self.basis)
+        return Problem(sample, sample.y, self.tau, self.mean, self.basis, self.guarded)
 
     def influence(self, sample: Sample, cov_type: str) -> Influence:
         problem, kernel, h = self.problem(sample), KERNELS[self.kernel], self.bandwidth
@@ -91,7 +93,8 @@ class Smoothed(Method):
 
         rows, contest = pilot.all_rows, basins.Contest(pilot.all_rows, tau)
         fixed = self.bandwidth and self.bandwidth * kernel.width
-        found = basins.explore(rows, starts, fixed, Prior.of(pilot.sample, size))
+        widen = (sample.n / pilot.sample.n) ** 0.2
+        found = basins.explore(rows, starts, fixed, Prior.of(pilot.sample, size), widen)
         best = max(found, key=lambda b: contest.precision(b.curve)) if found[1:] else found[0]
         sound = best.converged and contest.holds_up(best.curve, starts[0])
         if corrected and sound:
@@ -115,7 +118,9 @@ class Smoothed(Method):
             problem = Problem.whitened(sample, tau)
             a = sample.tame_moments.direction(start.scorer.coef)
             rule = Rule(a / np.linalg.norm(a), rule.b)
-        return self._finish(problem, start.bandwidth, rule, start.size, tolerance=0.03)
+        # Newton's last step leaves about its square, which is nothing beside the spread.
+        tolerance = 0.15 * min(start.bandwidth, 1) if isinstance(rule, Curve) else 0.02
+        return self._finish(problem, start.bandwidth, rule, start.size, tolerance, start.jacobian)
 
     def _plain(
         self, problem: Problem, pilot: Problem, starts: list[Rule], h: float
@@ -139,17 +144,25 @@ class Smoothed(Method):
         return replace(estimate, rivals=tuple(Linear(problem.basis @ r.a) for r in rivals))
 
     def _finish(
-        self, problem: Problem, h: float, start: Rule, size: float, tolerance: float = 3e-4
+        self,
+        problem: Problem,
+        h: float,
+        start: Rule,
+        size: float,
+        tolerance: float = 1e-4,
+        guide: Jacobian | None = None,
     ) -> SmoothedEstimate:
         """Newton steps on the whole sample: corrected ones from a `Curve`, else plain ones."""
-        kernel, converged = KERNELS[self.kernel], False
+        kernel, converged, jacobian = KERNELS[self.kernel], False, None
 
         def solve(rows: Rows, rule: Rule) -> Rule:
-            nonlocal converged
+            nonlocal converged, jacobian
             if isinstance(start, Curve):
-                state = boundary.begin(rows, kernel, h, rule, Prior.of(problem.sample, size))
-                rule, _, converged = boundary.solve(state, tolerance)
-                return rule
+                prior = Prior.of(problem.sample, size)
+                state = boundary.begin(rows, kernel, h, rule, prior, near=guide is not None)
+                solution = boundary.solve(state, tolerance, guide=guide)
+                converged, jacobian = solution.converged, solution.jacobian
+                return solution.curve
             point, converged = ascend(rows, kernel, h, rule, tolerance)
             return point.rule
 
@@ -164,7 +177,9 @@ class Smoothed(Method):
             rule=rule,
             mean=problem.mean,
             basis=problem.basis,
+            guarded=problem.guarded and problem.sample.tame_w is not problem.sample.w,
             size=size,
+            jacobian=jacobian,
         )
 
 

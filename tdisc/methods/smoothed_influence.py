@@ -4,7 +4,7 @@ import numpy as np
 
 from tdisc.arrays import Array, blocks, gram
 from tdisc.methods.base import Influence
-from tdisc.methods.boundary import Boundary, Equations
+from tdisc.methods.boundary import Boundary, Jacobian
 from tdisc.methods.criterion import Point, Problem, tangent_basis
 
 _MOST_DRIFT = 0.6  # more than this is noise in the Jacobian far more often than flatness
@@ -21,7 +21,7 @@ def plain_influence(problem: Problem, point: Point, whitened: bool) -> Influence
     slope = point.kernel.derivatives(point.u)[1] * rows.tame_w * (rows.gain - level)
     mass = rows.w @ point.kernel.derivatives(point.u)[0]
     by_threshold = -(slope @ rows.z - slope.sum() * center) / (h * mass)
-    sample = problem.sample
+    sample, tau = problem.sample, problem.tau or 0.0
 
     def scores(block: slice) -> Array:
         z = problem.coordinates(sample.x[block])
@@ -30,7 +30,7 @@ def plain_influence(problem: Problem, point: Point, whitened: bool) -> Influence
         w = sample.tame_w[block]
         force = w * (problem.gain[block] - level) * point.kernel.derivatives(u)[0] / h
         values = (z - center) * force[:, None]
-        values += np.outer(sample.w[block] * (point.kernel.cdf(u) - problem.tau), by_threshold)
+        values += np.outer(sample.w[block] * (point.kernel.cdf(u) - tau), by_threshold)
         if whitened:  # the constraint |a| = 1 then rests on an estimated covariance
             values -= z * (stretch * w * score / sample.n)[:, None]
         return values
@@ -40,9 +40,9 @@ def plain_influence(problem: Problem, point: Point, whitened: bool) -> Influence
 
 def corrected_influence(problem: Problem, state: Boundary) -> Influence:
     """The sandwich of the corrected equations, with each residual scaled for its leverage."""
-    point, sample, equations = state.point, problem.sample, state.equations()
-    to_coef = problem.basis @ equations.inverse(_MOST_DRIFT, _MOST_DRIFT)[1:]
-    leverage = _leverage(state, equations)
+    point, sample, jacobian = state.point, problem.sample, state.jacobian()
+    to_coef = problem.basis @ jacobian.inverse(_MOST_DRIFT, _MOST_DRIFT)[1:]
+    leverage = _leverage(state, jacobian)
 
     forces, shares = np.zeros(sample.n), (problem.score(state.curve.a) > state.curve.b) * 1.0
     forces[point.rows.positions] = state.weight * state.residual / np.sqrt(1 - leverage)
@@ -56,9 +56,9 @@ def corrected_influence(problem: Problem, state: Boundary) -> Influence:
         values[:, 1:-1] *= values[:, :1]
         return values
 
-    lift = np.zeros((len(equations.values), sample.p + 2))
+    lift = np.zeros((len(jacobian.drift), sample.p + 2))
     lift[0, 0], lift[1:, 1:-1] = 1, problem.basis.T
-    lift[:, -1] = equations.by_threshold * point.h / state.mass  # excess share moves b
+    lift[:, -1] = jacobian.by_threshold * point.h / state.mass  # excess share moves b
     coef = problem.basis @ state.curve.a
     turn = to_coef - np.outer(coef, (sample.tame_moments.cov @ coef) @ to_coef)
     allowance = to_coef @ _prior_meat(state, leverage) @ to_coef.T
@@ -72,10 +72,10 @@ def _through(matrix: Array, z: Array) -> Array:
     return values
 
 
-def _leverage(state: Boundary, equations: Equations) -> Array:
+def _leverage(state: Boundary, jacobian: Jacobian) -> Array:
     z, lengths = state.point.rows.z, np.empty(len(state.weight))
     for block in blocks(*z.shape):
-        scaled = _through(equations.root, z[block])
+        scaled = _through(jacobian.root, z[block])
         lengths[block] = np.einsum("ij,ij->j", scaled, scaled)
     return np.minimum(state.weight * state.variance * lengths, 0.9)
 
