@@ -158,5 +158,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", tdisc.TdiscWarning)
     for part in map(parts.__getitem__, arguments.parts):
-        table = part(arguments.draws).to_markdown(index=False, floatfmt=".3g")
+        table = part(arguments.draws).to_markdown(
+            index=False, floatfmt=".3g", disable_numparse=part is real
+        )
         print(f"{part.__doc__}\n\n{table}\n", flush=True)

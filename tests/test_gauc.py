@@ -324,7 +324,7 @@ def test_diagnostics_hold_their_size():
         for seed in range(40)
     ]
     assert np.mean(np.array(pvalues) < 0.05) < 0.09
-    assert 0.35 < np.mean(pvalues) < 0.65
+    assert 0.4 < np.mean(np.array(pvalues)[:, :2]) < 0.6  # (A)'s are uniform; (B)'s conservative
 
 
 def test_diagnostics_tell_a_from_b():
@@ -374,3 +374,12 @@ def test_two_equally_good_directions_widen_the_intervals():
     res = fit(frame(x, np.repeat([0, 1], 600)), normalize="unit")
     assert len(res.estimate.rivals) == 2
     assert res.bse.min() > 0.5
+
+
+def test_the_flat_auc_of_the_posters_mixture_is_usually_pointed_out():
+    def flagged(simulate):
+        fits = (fit(simulate(3000, 3000, p=5, seed=seed)) for seed in range(8))
+        return sum(any("almost no curvature" in note for note in res.notes) for res in fits)
+
+    assert flagged(poster_mixture) >= 6
+    assert flagged(poster_semiparametric) <= 1

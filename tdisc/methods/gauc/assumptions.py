@@ -107,9 +107,10 @@ class ClassView:
         return Conditions.stack(parts)
 
     def constant_spread(self) -> ScoreTest:
-        """The test of (B) at Fisher's direction, allowing for that direction's error."""
+        """The test of (B) here, allowing for an error in the direction as large as Fisher's."""
         squares, gap = self._bends(spreads=True), self._gap()
         turns = -gap.values @ np.linalg.pinv(gap.jacobian.T)
+        turns -= np.outer(self.classes.share / 2, turns.sum(axis=0))
         return ScoreTest(squares.values + turns @ squares.jacobian.T, self.classes.sample.groups)
 
 

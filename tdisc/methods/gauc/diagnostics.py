@@ -79,10 +79,10 @@ def diagnose(sample: Sample, columns: Sequence[str]) -> Diagnostics:
         view, units = ClassView(classes, z, y, classes.fisher), classes.sizes[y]
         if rows.groups is not None:
             units = min(units, len(np.unique(rows.groups[classes.members[y]])))
-        for name, test, spent in (
-            ("A", most_favourable(view, z).test, len(classes.gap) - 1),
-            ("B", view.constant_spread(), 0),
-        ):
+        best = most_favourable(view, z)
+        # At a wrong direction the spread does vary, so (B) must fail at both estimates.
+        spread = min(view.constant_spread(), best.constant_spread(), key=lambda t: t.statistic)
+        for name, test, spent in (("A", best.test, len(classes.gap) - 1), ("B", spread, 0)):
             df, worst = test.df - spent, columns[int(np.argmax(np.abs(test.z))) % len(columns)]
             figures = test.statistic, df, chdtrc(max(df, 1), test.statistic), worst
             tests[name, label] = figures if 0 < df < units / 2 else (np.nan, df, np.nan, "")

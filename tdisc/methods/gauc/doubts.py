@@ -9,7 +9,6 @@ from tdisc.arrays import Array
 from tdisc.methods.gauc.ascent import Position
 from tdisc.methods.gauc.criterion import Criterion
 from tdisc.methods.gauc.density import Density, LogDensity
-from tdisc.methods.gauc.efficiency import VarianceTerms
 from tdisc.methods.gauc.plateau import Plateau
 from tdisc.methods.gauc.utilities import SmoothStep
 from tdisc.methods.scorers import Linear
@@ -20,6 +19,7 @@ _AUC_LOSS = 0.002  # less than this is not worth a word
 _ATOMS = 0.4
 _FAINT = 2.0  # standard errors of a curvature
 _STRETCHED = 1.5
+_INEFFICIENT = 0.2
 _WITHHELD = "No standard errors are given."
 
 
@@ -31,7 +31,8 @@ class Verdict:
     notes: tuple[str, ...] = ()
 
 
-def judge(here: Criterion, terms: VarianceTerms, plateau: Plateau | None) -> Verdict:
+def judge(here: Criterion, efficiency: float, plateau: Plateau | None) -> Verdict:
+    """`efficiency` is relative to Fisher's rule, and zero where D is."""
     if len(here.direction) < 2:
         return Verdict()
     score = here.classes.scores(here.direction)
@@ -51,13 +52,14 @@ def judge(here: Criterion, terms: VarianceTerms, plateau: Plateau | None) -> Ver
             f"density-based U favours among discrete columns. {_WITHHELD} Use u='auc'."
         )
     flattest = here.principal()[0][0]
-    if flattest <= 1e3 * here.rounding or not np.isfinite(terms.c_u()):
+    if flattest <= 1e3 * here.rounding or efficiency == 0:
         return Verdict(
             "The criterion has no curvature in some direction, so it does not identify the "
             f"coefficients. {_WITHHELD} Try u='linear', or fewer columns."
         )
     rows = here.classes.share * (here.pairs.stencil @ here.pairs.centered(here.psi[2]))
-    if flattest < _FAINT * np.linalg.norm(rows) or (plateau and plateau.stretch > _STRETCHED):
+    faint = flattest < _FAINT * np.linalg.norm(rows) or efficiency < _INEFFICIENT
+    if faint or (plateau and plateau.stretch > _STRETCHED):
         note = (
             "The criterion has almost no curvature in some direction: quite different "
             "coefficients do about as well, and their standard errors are only a rough guide."

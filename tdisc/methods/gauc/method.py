@@ -95,8 +95,9 @@ class Gauc(Method):
         here = Criterion(classes, solution.smooth_utility, direction)
         terms = VarianceTerms.single(here.pairs, here.kernels)
         fisher = VarianceTerms.single(here.pairs, Line().kernels(here.pairs))
+        efficiency = fisher.c_u(classes.sizes) / (terms.c_u(classes.sizes) or np.nan)
         plateau = None if self.u == "linear" else Plateau.around(here, terms)
-        verdict = judge(here, terms, plateau)
+        verdict = judge(here, efficiency, plateau)
         return GaucEstimate(
             scorer=Linear(here.coef),
             solution=solution,
@@ -106,7 +107,7 @@ class Gauc(Method):
             notes=verdict.notes + self._notes(sample, solution),
             u=self.u if isinstance(self.u, str) else "supplied",
             c_u=terms.c_u(),
-            efficiency=fisher.c_u(classes.sizes) / (terms.c_u(classes.sizes) or np.nan),
+            efficiency=efficiency,
             rho=here.pairs.rho,
             tame=self._tame,
             moments=classes.moments,
