@@ -12,7 +12,7 @@ _ROUNDING = 1e-12  # 0.07 * 100 is a hair above 7
 def threshold(score: Array, tau: float, w: Array) -> float:
     """The highest score such that the rows at or above it hold a share tau of the weight."""
     n = len(score)
-    if w.min() == w.max():
+    if w[0] == w[-1] and w.min() == w.max():
         rank = n - int(np.ceil(tau * n * (1 - _ROUNDING)))
         return float(np.partition(score, rank)[rank])
     wanted = tau * w.sum() * (1 - _ROUNDING)

@@ -102,7 +102,14 @@ def test_the_bootstrap_of_a_mean_has_the_textbook_variance():
     sample = tdisc.fit(FORMULA, DATA, method="lda").design.sample
     for kind in ("bootstrap", "subsample"):
         drawn = resample(
-            lambda s: [s.rate], np.array([sample.rate]), sample, kind, 1000, 0.5, 0, Workers()
+            lambda s, factors: factors @ s.y[:, None] / s.n,
+            np.array([sample.rate]),
+            sample,
+            kind,
+            1000,
+            0.5,
+            0,
+            Workers(),
         )
         assert drawn.cov[0, 0] == pytest.approx(sample.y.var() / sample.n, rel=0.15)
 

@@ -119,3 +119,20 @@ def test_a_level_far_from_the_boundary_gets_a_wide_interval():
 def test_bad_options_are_refused(options, cause):
     with pytest.raises(tdisc.TdiscError, match=cause):
         tdisc.fit(FORMULA, logit_frame(100), **options)
+
+
+@pytest.mark.parametrize("n", [3000, 25_000])
+def test_the_bootstraps_shortcut_equals_refitting(n):
+    res = tdisc.fit(FORMULA, logit_frame(n), weights="w")
+    sample, estimate = res.design.sample, res.estimate
+    counts = np.random.default_rng(0).poisson(size=(10, n))
+    factors = counts * (n / (counts @ sample.w))[:, None]
+    gaps, moves = [], []
+    for count, quick in zip(counts, estimate.reweighted(sample, factors), strict=True):
+        rows = np.flatnonzero(count)
+        full = res.method.refit(sample.take(rows, count[rows]), res.tau, 0, estimate).scorer
+        if quick is not None:
+            gaps.append(angle(quick.coef, full.coef))
+            moves.append(angle(estimate.scorer.coef, full.coef))
+    assert len(gaps) >= 8
+    assert np.mean(gaps) < 0.05 * np.mean(moves)

@@ -1,21 +1,22 @@
 """The bootstrap and subsampling, of rows or of whole clusters, for any statistic."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from tdisc.arrays import Array
-from tdisc.errors import TdiscError
 from tdisc.inference.parallel import Workers
 from tdisc.sample import Sample
 
 DEFAULT_REPLICATES = {"bootstrap": 999, "subsample": 200}
-_BATCH = 20  # replicates per task, so that the sample is shipped rarely
+_BATCH = 25  # replicates per task, so that the sample is shipped rarely
+_BATCH_CELLS = 25_000_000
 
-#: A resample to a vector, or to None where the fit fails.
-Statistic = Callable[[Sample], Array | None]
+#: Takes the sample and, for each resample, a row of factors on its weights, which are zero
+#: for the rows left out. Gives each resample's vector, or None where the fit fails.
+Statistic = Callable[[Sample, Array], Sequence[Array | None]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,8 @@ def resample(
     size = units if kind == "bootstrap" else subsample_size(sample, units)
     bare = Sample(sample.x, sample.y, sample.w)
     task = partial(_batch, statistic, bare, unit, size, seed)
-    batches = [range(start, min(start + _BATCH, count)) for start in range(0, count, _BATCH)]
+    step = max(1, min(_BATCH, _BATCH_CELLS // sample.n))
+    batches = [range(start, min(start + step, count)) for start in range(0, count, step)]
     values = [value for batch in workers.map(task, batches, kind.capitalize()) for value in batch]
     kept = [value for value in values if value is not None and np.isfinite(value).all()]
     # A subsample overlaps the full sample, which pulls the two estimates together.
@@ -78,17 +80,9 @@ def resample(
 
 def _batch(
     statistic: Statistic, sample: Sample, unit: Array, size: int, seed: int, numbers: range
-) -> list[Array | None]:
-    units, values = int(unit.max()) + 1, []
-    for number in numbers:
-        rng = np.random.default_rng([seed, number])
-        drawn = rng.choice(units, size, replace=size == units)
-        counts = np.bincount(drawn, minlength=units)[unit]
-        rows = np.flatnonzero(counts)
-        resampled = sample.take(rows, counts[rows])
-        try:
-            usable = np.ptp(resampled.y) and any(np.ptp(column) for column in resampled.x.T)
-            values.append(statistic(resampled) if usable else None)
-        except (np.linalg.LinAlgError, TdiscError):
-            values.append(None)
-    return values
+) -> Sequence[Array | None]:
+    units, factors = int(unit.max()) + 1, np.empty((len(numbers), sample.n))
+    for row, number in zip(factors, numbers, strict=True):
+        drawn = np.random.default_rng([seed, number]).choice(units, size, replace=size == units)
+        row[:] = np.bincount(drawn, minlength=units)[unit]
+    return statistic(sample, factors * (sample.n / (factors @ sample.w))[:, None])

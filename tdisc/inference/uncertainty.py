@@ -15,7 +15,7 @@ from tdisc.inference.parallel import Workers
 from tdisc.inference.precision import boundary_window, threshold_influence
 from tdisc.inference.resampling import DEFAULT_REPLICATES, Replicates, resample
 from tdisc.methods.base import Estimate, Method
-from tdisc.methods.scorers import Parametric
+from tdisc.methods.scorers import Parametric, Scorer
 from tdisc.sample import Sample
 
 COV_TYPES = ("robust", "cu", "cluster", "bootstrap", "subsample")
@@ -152,10 +152,32 @@ def _reported(scorer: Parametric, norm: Normalization, sample: Sample, tau: floa
 
 
 def _refitted(
-    method: Method, tau: float, seed: int, start: Estimate, norm: Normalization, sample: Sample
-) -> Array | None:
-    estimate = method.refit(sample, tau, seed, start)
-    assert isinstance(estimate.scorer, Parametric)
-    if not estimate.converged:
-        return None
-    return _reported(estimate.scorer, norm, sample, tau)
+    method: Method,
+    tau: float,
+    seed: int,
+    start: Estimate,
+    normalization: Normalization,
+    sample: Sample,
+    factors: Array,
+) -> list[Array | None]:
+    def one(factor: Array, scorer: Scorer | None) -> Array | None:
+        resampled = Sample(sample.x, sample.y, sample.w * factor)
+        if scorer is None:
+            rows = np.flatnonzero(factor)
+            resampled = sample.take(rows, factor[rows])
+            if not np.ptp(resampled.y) or not any(np.ptp(column) for column in resampled.x.T):
+                return None
+            estimate = method.refit(resampled, tau, seed, start)
+            if not estimate.converged:
+                return None
+            scorer = estimate.scorer
+        assert isinstance(scorer, Parametric)
+        return _reported(scorer, normalization, resampled, tau)
+
+    values: list[Array | None] = []
+    for factor, shortcut in zip(factors, start.reweighted(sample, factors), strict=True):
+        try:
+            values.append(one(factor, shortcut))
+        except (np.linalg.LinAlgError, TdiscError):
+            values.append(None)
+    return values

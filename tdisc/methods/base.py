@@ -53,6 +53,13 @@ class Estimate:
         """Needed by the methods that allow "robust", "cluster" or "cu"."""
         raise NotImplementedError
 
+    def reweighted(self, sample: Sample, factors: Array) -> Sequence[Parametric | None]:
+        """A shortcut to the fit with the weights multiplied by each row of `factors`.
+
+        Where it gives None, `Method.refit` does the work.
+        """
+        return [None] * len(factors)
+
     def facts(self, sample: Sample, scale: float) -> dict[str, str]:
         """Labelled figures for summaries and tables. Users see the scores times `scale`."""
         return {}

@@ -148,11 +148,8 @@ def curve_along(point: Point, prior: Prior) -> Curve:
     return Curve(rule.a, rule.b, theta[0] - slope * rule.b, slope)
 
 
-def begin(
-    rows: Rows, kernel: Kernel, h: float, start: Rule, prior: Prior, near: bool = False
-) -> Boundary:
-    """The state to start from. The threshold is found anew unless it is already `near`."""
-    point = Point.fixed(rows, kernel, h, start) if near else Point.at(rows, kernel, h, start, 0.3)
+def begin(rows: Rows, kernel: Kernel, h: float, start: Rule, prior: Prior) -> Boundary:
+    point = Point.at(rows, kernel, h, start, tolerance=0.3)
     curve = start if isinstance(start, Curve) else curve_along(point, prior)
     return Boundary(point, Curve(start.a, point.rule.b, curve.intercept, curve.slope), prior)
 
@@ -167,20 +164,17 @@ class Solution:
     converged: bool
 
 
-def solve(
-    state: Boundary, tolerance: float, steps: int = 60, guide: Jacobian | None = None
-) -> Solution:
-    """Damped Newton steps. A `guide`, a similar problem's Jacobian, serves for the first."""
+def solve(state: Boundary, tolerance: float, steps: int = 60) -> Solution:
+    """Damped Newton steps."""
     rows, kernel, h = state.point.rows, state.point.kernel, state.point.h
     curve, trust, last = state.curve, 1.0, np.zeros(len(state.curve.a) + 1)
     stale, far, change = True, True, np.inf
     for count in range(steps):
         if curve.slope < _FLAT or state.mass < 1e-6:
             break
-        guided = guide is not None and count == 0
         if stale:
             # Far from the solution the drift is mostly a product of the error itself.
-            jacobian = guide if guide and guided else state.jacobian(drifting=not far)
+            jacobian = state.jacobian(drifting=not far)
         # The threshold takes its Newton step together with the rest.
         excess = rows.w @ kernel.cdf(state.point.u) - rows.quota
         shift = h * min(1.0, max(-1.0, float(excess / (rows.w @ state.point.shape[0]))))
@@ -201,7 +195,7 @@ def solve(
         a = beta / slope
         b = curve.b + shift + float(state.center @ (a - curve.a * (a @ curve.a)))
         curve = Curve(a, b, curve.intercept + last[0], slope)
-        if change < tolerance and not guided:
+        if change < tolerance:
             return Solution(curve, state, jacobian, True)
         state = Boundary(Point.fixed(rows, kernel, h, curve), curve, state.prior)
     return Solution(curve, state, None, False)

@@ -81,7 +81,6 @@ class Problem:
     tau: float | None
     mean: Array
     basis: Array
-    guarded: bool = True  # False where the rows are known to hold no wild one
 
     @classmethod
     def whitened(cls, sample: Sample, tau: float | None, gain: Array | None = None) -> "Problem":
@@ -109,8 +108,7 @@ class Problem:
             for block in blocks(len(kept), sample.p):
                 z[block] = self.coordinates(take_rows(sample.x, kept[block]))
         where = slice(None) if kept is None else kept
-        tame_w = sample.tame_w if self.guarded else sample.w
-        return Rows(z, self.gain[where], sample.w[where], tame_w[where], quota, where)
+        return Rows(z, self.gain[where], sample.w[where], sample.tame_w[where], quota, where)
 
     @cached_property
     def all_rows(self) -> Rows:

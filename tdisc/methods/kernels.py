@@ -30,7 +30,7 @@ class Kernel:
 
 def _normal_density(u: Array) -> Array:
     # The cap keeps far rows out of the slow denormal range.
-    return np.exp(-0.5 * np.minimum(u * u, 200.0)) / np.sqrt(2 * np.pi)
+    return np.exp(-0.5 * np.minimum(u * u, 120.0)) * (2 * np.pi) ** -0.5
 
 
 def _gaussian(u: Array) -> tuple[Array, Array]:

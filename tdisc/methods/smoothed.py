@@ -4,53 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tdisc.arrays import Array
 from tdisc.errors import TdiscError, check_choice, check_positive
 from tdisc.methods import basins, boundary, search
-from tdisc.methods.base import Estimate, Influence, Method
-from tdisc.methods.boundary import Boundary, Curve, Jacobian, Prior
+from tdisc.methods.base import Estimate, Method
+from tdisc.methods.boundary import Curve, Prior
 from tdisc.methods.criterion import Point, Problem, Rows, Rule, ascend
 from tdisc.methods.kernels import KERNELS, Kernel
 from tdisc.methods.scorers import Linear
-from tdisc.methods.smoothed_influence import corrected_influence, plain_influence
+from tdisc.methods.smoothed_estimate import SmoothedEstimate
 from tdisc.sample import Sample
 
 _PILOT_ROWS = 15_000  # per class
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class SmoothedEstimate(Estimate):
-    """`rule` is in the coordinates (x - mean) basis; it is a `Curve` if the bias is corrected."""
-
-    scorer: Linear
-    bandwidth: float
-    kernel: str
-    standardize: bool
-    tau: float
-    rule: Rule
-    mean: Array
-    basis: Array
-    guarded: bool
-    size: float
-    jacobian: Jacobian | None
-
-    def problem(self, sample: Sample) -> Problem:
-        return Problem(sample, sample.y, self.tau, self.mean, self.basis, self.guarded)
-
-    def influence(self, sample: Sample, cov_type: str) -> Influence:
-        problem, kernel, h = self.problem(sample), KERNELS[self.kernel], self.bandwidth
-        point = Point.fixed(
-            problem.rows_near(self.rule, 0.9 * kernel.reach * h), kernel, h, self.rule
-        )
-        if isinstance(self.rule, Curve):
-            state = Boundary(point, self.rule, Prior.of(sample, self.size))
-            return corrected_influence(problem, state)
-        return plain_influence(problem, point, self.standardize)
-
-    def facts(self, sample: Sample, scale: float) -> dict[str, str]:
-        unit = "score sd" if self.standardize else "data units"
-        corrected = ", bias-corrected" if isinstance(self.rule, Curve) else ""
-        return {"Bandwidth": f"{self.bandwidth:.3g} ({unit})", "Kernel": self.kernel + corrected}
 
 
 @dataclass(frozen=True)
@@ -118,9 +82,7 @@ class Smoothed(Method):
             problem = Problem.whitened(sample, tau)
             a = sample.tame_moments.direction(start.scorer.coef)
             rule = Rule(a / np.linalg.norm(a), rule.b)
-        # Newton's last step leaves about its square, which is nothing beside the spread.
-        tolerance = 0.15 * min(start.bandwidth, 1) if isinstance(rule, Curve) else 0.02
-        return self._finish(problem, start.bandwidth, rule, start.size, tolerance, start.jacobian)
+        return self._finish(problem, start.bandwidth, rule, start.size, tolerance=1e-3)
 
     def _plain(
         self, problem: Problem, pilot: Problem, starts: list[Rule], h: float
@@ -150,7 +112,6 @@ class Smoothed(Method):
         start: Rule,
         size: float,
         tolerance: float = 1e-4,
-        guide: Jacobian | None = None,
     ) -> SmoothedEstimate:
         """Newton steps on the whole sample: corrected ones from a `Curve`, else plain ones."""
         kernel, converged, jacobian = KERNELS[self.kernel], False, None
@@ -159,8 +120,8 @@ class Smoothed(Method):
             nonlocal converged, jacobian
             if isinstance(start, Curve):
                 prior = Prior.of(problem.sample, size)
-                state = boundary.begin(rows, kernel, h, rule, prior, near=guide is not None)
-                solution = boundary.solve(state, tolerance, guide=guide)
+                state = boundary.begin(rows, kernel, h, rule, prior)
+                solution = boundary.solve(state, tolerance)
                 converged, jacobian = solution.converged, solution.jacobian
                 return solution.curve
             point, converged = ascend(rows, kernel, h, rule, tolerance)
@@ -177,7 +138,6 @@ class Smoothed(Method):
             rule=rule,
             mean=problem.mean,
             basis=problem.basis,
-            guarded=problem.guarded and problem.sample.tame_w is not problem.sample.w,
             size=size,
             jacobian=jacobian,
         )
