@@ -47,7 +47,7 @@ def corrected_influence(problem: Problem, state: Boundary) -> Influence:
     forces, shares = np.zeros(sample.n), (problem.score(state.curve.a) > state.curve.b) * 1.0
     forces[point.rows.positions] = state.weight * state.residual / np.sqrt(1 - leverage)
     shares[point.rows.positions] = point.kernel.cdf(point.u)
-    shares = sample.w * (shares - problem.tau)
+    shares = sample.w * (shares - (problem.tau or 0.0))
 
     def scores(block: slice) -> Array:
         values = np.empty((len(forces[block]), sample.p + 2), order="F")
