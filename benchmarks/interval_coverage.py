@@ -31,7 +31,7 @@ CELLS = [
     (Design("weights", 5, 0.05), (1_000, 6_000)),
     (Design("clusters", 5, 0.1), (1_000, 6_000)),
 ]
-# Subsampling refits each sample 200 times, and Manski's rule needs a boundary inside the data.
+# Subsampling refits each sample many times, and Manski's rule needs a boundary inside the data.
 EXACT_CELLS = [
     (Design("example 1", 2), (6_000,)),
     (Design("example 2", 2), (1_000,)),
@@ -47,12 +47,13 @@ MEDIAN_CELLS = [
     (Design("dummies", 8, 0.3), (6_000,)),
     (Design("clusters", 5, 0.3), (6_000,)),
 ]
+QUICK = {"time_limit": 0, "replicates": 50}
 # A method's cells, its replications (40% of them at 50,000 rows), and its options.
 STUDIES = {
     **dict.fromkeys(("smoothed", "gauc", "logit", "lda", "qda"), (CELLS, 1000, {})),
     "smoothed_maxscore": (MEDIAN_CELLS, 500, {"alpha": 0.5}),
-    "exact": (EXACT_CELLS, 100, {}),
-    "maxscore": ([MEDIAN_CELLS[0], (MEDIAN_CELLS[3][0], (1_000,))], 100, {"alpha": 0.5}),
+    "exact": (EXACT_CELLS, 100, QUICK),
+    "maxscore": ([MEDIAN_CELLS[0], (MEDIAN_CELLS[3][0], (1_000,))], 100, {"alpha": 0.5, **QUICK}),
 }
 
 

@@ -37,9 +37,9 @@ def frame_of(n, p, kind="numeric", rate=0.1):
     index = 1.2 * (index - index.mean()) / index.std()
     shifts = np.linspace(-8, 1, 91)
     shift = np.interp(rate, expit(index[:20_000, None] + shifts).mean(axis=0), shifts)
-    frame = pd.DataFrame(columns, copy=False)
+    frame = pd.DataFrame(columns)
     if kind == "missing":
         frame = frame.mask(rng.random(frame.shape) < 0.01)
     extra = {"w": rng.uniform(0.5, 2, n), "g": np.arange(n) // 20}
     y = (rng.random(n) < expit(index + shift)).astype(int)
-    return "y ~ " + " + ".join(columns), frame.assign(y=y, **extra)
+    return "y ~ " + " + ".join(columns), pd.concat([frame, pd.DataFrame({"y": y, **extra})], axis=1)

@@ -1,8 +1,10 @@
 """The front door."""
 
+import sys
 from typing import Any
 
 from tdisc.design import caller_context, prepare
+from tdisc.ecosystem import register_stargazer
 from tdisc.errors import check_count, check_share
 from tdisc.inference.parallel import Workers
 from tdisc.methods import make_method
@@ -68,4 +70,6 @@ def fit(
         formula, data, positive=positive, weights=weights, groups=groups, context=context
     )
     results = Results.of(design, estimator, tau, seed, normalize, cov_type, replicates, workers)
+    if "stargazer" in sys.modules:  # it reads only the classes that it has been told about
+        register_stargazer()
     return results.warn_of_trouble()

@@ -108,14 +108,16 @@ class Boundary:
         slopes = force @ self.point.rows.z - self.prior.ridge * curve.slope * curve.a
         return np.concatenate([[force.sum()], slopes])
 
-    def jacobian(self, drifting: bool = True) -> Jacobian:
+    def jacobian(self, drifting: bool = True, dtype: type = np.float64) -> Jacobian:
+        """Steps need no more than single precision; standard errors keep double."""
         z, a, slope = self.point.rows.z, self.curve.a, self.curve.slope
         weights = np.stack([self.weight * self.variance, self.tilt * self.residual])
+        weights[np.abs(weights) < 1e-25] = 0  # denormal numbers are slow
         grams = np.zeros((2, len(a) + 1, len(a) + 1))
         for block in blocks(*z.shape):
-            part = z[block].T
+            part: Array = z[block].T.astype(dtype, copy=False)
             for total, weight in zip(grams[: 1 + drifting], weights, strict=False):
-                total[1:, 1:] += (part * weight[block]) @ part.T
+                total[1:, 1:] += (part * weight[block].astype(dtype, copy=False)) @ part.T
         grams[:, 0, 0] = weights.sum(axis=1)
         grams[:, 0, 1:] = grams[:, 1:, 0] = weights @ z
         information, moved = grams
@@ -174,7 +176,7 @@ def solve(state: Boundary, tolerance: float, steps: int = 60) -> Solution:
             break
         if stale:
             # Far from the solution the drift is mostly a product of the error itself.
-            jacobian = state.jacobian(drifting=not far)
+            jacobian = state.jacobian(not far, np.float32)
         # The threshold takes its Newton step together with the rest.
         excess = rows.w @ kernel.cdf(state.point.u) - rows.quota
         shift = h * min(1.0, max(-1.0, float(excess / (rows.w @ state.point.shape[0]))))
