@@ -11,8 +11,9 @@ from scipy.special import expit, ndtr, ndtri
 from scipy.stats import qmc
 
 from tdisc.methods import make_method
-from tdisc.methods.criterion import Problem, Rule, ascend
+from tdisc.methods.criterion import ascend
 from tdisc.methods.kernels import KERNELS
+from tdisc.methods.rows import Problem, Rule
 from tdisc.methods.scorers import Linear
 from tdisc.sample import Sample
 

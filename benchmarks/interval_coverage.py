@@ -50,8 +50,9 @@ MEDIAN_CELLS = [
 QUICK = {"time_limit": 0, "replicates": 50}
 # A method's cells, its replications (40% of them at 50,000 rows), and its options.
 STUDIES = {
-    **dict.fromkeys(("smoothed", "gauc", "logit", "lda", "qda"), (CELLS, 1000, {})),
-    "smoothed_maxscore": (MEDIAN_CELLS, 500, {"alpha": 0.5}),
+    **dict.fromkeys(("smoothed", "logit", "lda"), (CELLS, 1000, {})),
+    **dict.fromkeys(("gauc", "qda"), (CELLS, 500, {})),
+    "smoothed_maxscore": (MEDIAN_CELLS, 300, {"alpha": 0.5}),
     "exact": (EXACT_CELLS, 100, QUICK),
     "maxscore": ([MEDIAN_CELLS[0], (MEDIAN_CELLS[3][0], (1_000,))], 100, {"alpha": 0.5, **QUICK}),
 }

@@ -22,6 +22,14 @@ def take_rows(x: Array, rows: Array) -> Array:
     return x.T.take(rows, axis=1).T
 
 
+def coordinates(x: Array, center: Array, basis: Array) -> Array:
+    """`(x - center) @ basis`, column-major."""
+    z = np.empty((len(x), basis.shape[1]), order="F")
+    for block in blocks(*x.shape):
+        z[block] = (basis.T @ (x[block] - center).T).T
+    return z
+
+
 def gram(x: Array, w: Array, center: Array | float = 0.0) -> Array:
     """The sum of w (x - center)(x - center)' over the rows. `w` may be negative."""
     total = np.zeros((x.shape[1], x.shape[1]))

@@ -1,20 +1,18 @@
 """Does a rule beat the logit on rows that it has not seen?"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from tdisc.arrays import Array
-from tdisc.design import Design
+from tdisc.design.alignment import common_rows
 from tdisc.errors import TdiscError, check_share
 from tdisc.inference.folds import make_splits
 from tdisc.inference.heldout import Candidate, HeldOut, cross_score
 from tdisc.inference.parallel import Workers
 from tdisc.methods.logit import Logit
-from tdisc.sample import Sample
 
 if TYPE_CHECKING:
     from tdisc.report import Report
@@ -151,7 +149,7 @@ def compare(
     first = next(iter(models.values()))
     if any(model.tau != first.tau for model in models.values()):
         raise TdiscError("The models have different values of tau. Fit them with the same one.")
-    rows, samples = _common_rows([model.design for model in models.values()])
+    rows, samples = common_rows([model.design for model in models.values()])
     candidates = {
         name: Candidate(model.method, sample, model.tau, model.seed)
         for (name, model), sample in zip(models.items(), samples, strict=True)
@@ -195,37 +193,3 @@ def _named(results: Any) -> dict[str, "Results"]:
     for i, fit in enumerate(fits):
         named[_unused(labels[i] if labels else fit.method.name, named)] = fit
     return named
-
-
-def _common_rows(designs: list[Design]) -> tuple[Array, list[Sample]]:
-    """The first frame's positions that every design uses, and each design's sample of them."""
-    first = designs[0]
-    if len(designs) == 1:
-        return first.rows, [first.sample]
-    places = np.full((len(designs), len(first.index)), -1)
-    for place, design in zip(places, designs, strict=True):
-        where = design.rows
-        if not design.index.equals(first.index):
-            if not (design.index.is_unique and first.index.is_unique):
-                raise TdiscError("The models' rows cannot be matched. Fit them on one frame.")
-            where = first.index.get_indexer(design.index[design.rows])
-        place[where[where >= 0]] = np.flatnonzero(where >= 0)
-    rows = np.flatnonzero((places >= 0).all(axis=0))
-    if not len(rows):
-        raise TdiscError("The models have no rows in common. Fit them on one frame.")
-    samples = [
-        d.sample
-        if np.array_equal(place[rows], np.arange(d.sample.n))
-        else d.sample.take(place[rows])
-        for d, place in zip(designs, places, strict=True)
-    ]
-    clustered = [sample.groups for sample in samples if sample.groups is not None]
-    for sample in samples:
-        if not np.array_equal(sample.y, samples[0].y) or not np.allclose(sample.w, samples[0].w):
-            raise TdiscError(
-                "The models differ in their outcome or their weights. Fit them on one frame, "
-                "with the same outcome, positive label and weights."
-            )
-    if any(not np.array_equal(groups, clustered[0]) for groups in clustered):
-        raise TdiscError("The models have different clusters. Fit them with the same groups=.")
-    return rows, [replace(s, groups=clustered[0]) for s in samples] if clustered else samples

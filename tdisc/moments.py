@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tdisc.arrays import Array, blocks, gram
+from tdisc.arrays import Array, blocks, coordinates, gram
 
 _COLLINEAR = 1e-11  # share of a column's variance that earlier columns must leave unexplained
 _CONSTANT = 1e-13  # spread, relative to the mean, that is only rounding error
@@ -68,10 +68,7 @@ class Moments:
         return basis
 
     def whiten(self, x: Array) -> Array:
-        z = np.empty((len(x), self.basis.shape[1]), order="F")
-        for block in blocks(*x.shape):
-            z[block] = (self.basis.T @ (x[block] - self.mean).T).T
-        return z
+        return coordinates(x, self.mean, self.basis)
 
     def direction(self, coef: Array) -> Array:
         """The whitened direction that gives the same score as `coef`."""

@@ -5,9 +5,10 @@ import pytest
 from frames import logit_frame
 from scipy.integrate import quad
 
-from tdisc.methods import boundary
-from tdisc.methods.criterion import Point, Problem, Rule
+from tdisc.methods.criterion import Point
 from tdisc.methods.kernels import KERNELS
+from tdisc.methods.rows import Problem, Rule
+from tdisc.methods.smoothed import boundary
 from tdisc.sample import Sample
 
 DATA = logit_frame(600)

@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from tdisc import metrics
 from tdisc.arrays import Array
 from tdisc.errors import TdiscError, check_choice, check_positive
-from tdisc.methods.criterion import Point, Problem, Rule, tangent_basis
+from tdisc.methods.criterion import Point, tangent_basis
 from tdisc.methods.kernels import KERNELS
+from tdisc.methods.rows import Problem, Rule
 from tdisc.methods.scorers import Linear
 from tdisc.plots import style
 from tdisc.report.numbers import percent

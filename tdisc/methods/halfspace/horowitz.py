@@ -14,8 +14,9 @@ import numpy as np
 from tdisc.arrays import Array, blocks
 from tdisc.methods import bandwidth as bandwidths
 from tdisc.methods.base import Influence
-from tdisc.methods.criterion import Point, Problem, Rows, Rule, tangent_basis
+from tdisc.methods.criterion import Point, tangent_basis
 from tdisc.methods.kernels import Kernel
+from tdisc.methods.rows import Problem, Rows, Rule
 
 WIDER = 1.4  # h* / h
 _RATE_CONSTANT = 1.25

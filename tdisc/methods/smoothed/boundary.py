@@ -15,9 +15,10 @@ from functools import cached_property
 import numpy as np
 
 from tdisc.arrays import Array, blocks
-from tdisc.methods.criterion import Point, Rows, Rule
+from tdisc.methods.criterion import Point
 from tdisc.methods.kernels import Kernel
 from tdisc.methods.logit import expit
+from tdisc.methods.rows import Rows, Rule
 from tdisc.sample import Sample
 
 _FLAT = 1e-3  # a slope below this, per standard deviation of the score, is no slope

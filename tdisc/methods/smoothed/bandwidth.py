@@ -3,13 +3,13 @@
 The sandwich is honest when the direction's error is small beside h, and the bias is small
 when h is. At bandwidth h the squared angular error is about e / h, where e is proportional
 to the number of coefficients over the information near the boundary. The rule takes
-h ~ e^(1/4), so that the bias vanishes faster than the standard error, and widens it
-to a multiple of the error itself when the data are thin.
+h ~ e^(1/4), so that the bias vanishes faster than the standard error, but never less than
+a multiple of the error itself. Thin data widen it further, which leans towards the logit.
 """
 
 import numpy as np
 
-from tdisc.methods.boundary import Boundary
+from tdisc.methods.smoothed.boundary import Boundary
 
 WIDEST = 4.0  # wider windows are flat over the data
 _RATE_CONSTANT = 1.5

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tdisc.errors import TdiscError, check_choice, check_positive
-from tdisc.methods import basins, boundary, search
+from tdisc.methods import search
 from tdisc.methods.base import Estimate, Method
-from tdisc.methods.boundary import Curve, Prior
-from tdisc.methods.criterion import Point, Problem, Rows, Rule, ascend
+from tdisc.methods.criterion import Point, ascend
 from tdisc.methods.kernels import KERNELS, Kernel
+from tdisc.methods.rows import Problem, Rows, Rule
 from tdisc.methods.scorers import Linear
-from tdisc.methods.smoothed_estimate import SmoothedEstimate
+from tdisc.methods.smoothed import basins, boundary
+from tdisc.methods.smoothed.boundary import Curve, Prior
+from tdisc.methods.smoothed.estimate import SmoothedEstimate
 from tdisc.sample import Sample
 
 _PILOT_ROWS = 15_000  # per class

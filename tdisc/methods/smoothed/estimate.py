@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from tdisc.arrays import Array
 from tdisc.methods.base import Estimate, Influence
-from tdisc.methods.boundary import Boundary, Curve, Jacobian, Prior
-from tdisc.methods.criterion import Point, Problem, Rule
+from tdisc.methods.criterion import Point
 from tdisc.methods.kernels import KERNELS
-from tdisc.methods.reweighting import reweighted_slopes
+from tdisc.methods.rows import Problem, Rule
 from tdisc.methods.scorers import Linear
-from tdisc.methods.smoothed_influence import corrected_influence, plain_influence
+from tdisc.methods.smoothed.boundary import Boundary, Curve, Jacobian, Prior
+from tdisc.methods.smoothed.influence import corrected_influence, plain_influence
+from tdisc.methods.smoothed.reweighting import reweighted_slopes
 from tdisc.sample import Sample
 
 

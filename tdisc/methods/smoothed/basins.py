@@ -6,10 +6,10 @@ import numpy as np
 
 from tdisc import metrics
 from tdisc.arrays import Array
-from tdisc.methods import bandwidth, boundary
-from tdisc.methods.boundary import Curve, Prior
-from tdisc.methods.criterion import Problem, Rows, Rule
 from tdisc.methods.kernels import KERNELS
+from tdisc.methods.rows import Problem, Rows, Rule
+from tdisc.methods.smoothed import bandwidth, boundary
+from tdisc.methods.smoothed.boundary import Curve, Prior
 
 PILOT_BANDWIDTH = 0.42
 _SAME = 0.85  # cosine above which two directions share a basin

@@ -1,0 +1,144 @@
+"""A half-space problem in working coordinates, and its rows near a boundary."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tdisc import metrics
+from tdisc.arrays import Array, blocks, coordinates, take_rows
+from tdisc.methods.kernels import Kernel
+from tdisc.sample import Sample
+
+_ALL_ROWS = 20_000  # below this, picking out the boundary's rows costs more than it saves
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """The half-space a'z >= b, where a has length 1."""
+
+    a: Array
+    b: float
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """The rows that a criterion works on: all of them, or those near a boundary.
+
+    Attributes:
+        z: Their coordinates.
+        gain: What selecting each is worth.
+        w: Their weights.
+        tame_w: Their weights in the estimating equations, where a wild row has none.
+        quota: The weight to select among them, or None for a free threshold.
+        positions: Where they are in the sample.
+    """
+
+    z: Array
+    gain: Array
+    w: Array
+    tame_w: Array
+    quota: float | None
+    positions: Array | slice
+
+    @cached_property
+    def squared_length(self) -> Array:
+        return np.einsum("ij,ij->i", self.z, self.z)
+
+    def threshold(
+        self, score: Array, kernel: Kernel, h: float, b: float, tolerance: float
+    ) -> float:
+        """The profiled threshold, by Newton's method from `b` inside a bracket."""
+        low, high, leap = -np.inf, np.inf, h
+        for _ in range(100):
+            u = (score - b) / h
+            density, slope = kernel.derivatives(u)
+            if self.quota is None:
+                gain = self.tame_w * self.gain
+                excess, rate = -(gain @ density), -(gain @ slope)
+            else:
+                excess, rate = self.w @ kernel.cdf(u) - self.quota, self.w @ density
+            step = h * excess / rate if abs(excess) < rate * leap / h else np.sign(excess) * leap
+            if abs(step) < tolerance * h or high - low < 1e-9 * h:
+                return float(b + step)
+            low, high = (b, high) if excess > 0 else (low, b)
+            b = b + step if low < b + step < high else (low + high) / 2
+            leap *= 1 if self.quota is None else 2
+        return float(b)
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A sample in the coordinates z = (x - mean) basis. `tau=None` frees the threshold."""
+
+    sample: Sample
+    gain: Array
+    tau: float | None
+    mean: Array
+    basis: Array
+
+    @classmethod
+    def whitened(cls, sample: Sample, tau: float | None, gain: Array | None = None) -> "Problem":
+        moments = sample.tame_moments
+        return cls(sample, sample.y if gain is None else gain, tau, moments.mean, moments.basis)
+
+    def coordinates(self, x: Array) -> Array:
+        return coordinates(x, self.mean, self.basis)
+
+    def score(self, a: Array) -> Array:
+        coef = self.basis @ a
+        return self.sample.x @ coef - self.mean @ coef
+
+    def rows(self, kept: Array | None = None, above: float = 0.0) -> Rows:
+        """All rows, or those at positions `kept`, with weight `above` selected already."""
+        sample = self.sample
+        quota = None if self.tau is None else self.tau * sample.n - above
+        if kept is None:
+            z = self.coordinates(sample.x)
+        else:
+            z = np.empty((len(kept), self.basis.shape[1]), order="F")
+            for block in blocks(len(kept), sample.p):
+                z[block] = self.coordinates(take_rows(sample.x, kept[block]))
+        where = slice(None) if kept is None else kept
+        return Rows(z, self.gain[where], sample.w[where], sample.tame_w[where], quota, where)
+
+    @cached_property
+    def all_rows(self) -> Rows:
+        return self.rows()
+
+    def rows_near(self, rule: Rule, reach: float) -> Rows:
+        if self.sample.n <= _ALL_ROWS:
+            return self.all_rows
+        distance = self.score(rule.a) - rule.b
+        above = float(self.sample.w @ (distance >= reach))
+        return self.rows(np.flatnonzero(np.abs(distance) < reach), above)
+
+    def thinned(self, per_class: int) -> "Problem":
+        """The same problem on a subsample. The gain must depend on the class alone."""
+        sample = self.sample.thinned(per_class)
+        by_class = self.gain[[self.sample.y.argmin(), self.sample.y.argmax()]]
+        return replace(self, sample=sample, gain=by_class[sample.y.astype(int)])
+
+    def on_boundary(
+        self, start: Rule, reach: float, solve: Callable[[Rows, Rule], Rule]
+    ) -> tuple[Rows, Rule]:
+        """Run `solve` on the rows within `reach` of the boundary, and again if it leaves them."""
+        if self.sample.n <= _ALL_ROWS:
+            return self.all_rows, solve(self.all_rows, start)
+        rule, margin = start, 1.0
+        distance = self.score(rule.a) - rule.b
+        if self.tau is not None:  # the start's threshold may come from another sample
+            cut = metrics.threshold(distance, self.tau, self.sample.w)
+            if abs(cut) > reach / 5:
+                rule, distance = replace(rule, b=rule.b + cut), distance - cut
+        while True:
+            near, above = np.abs(distance) < margin * reach, distance >= margin * reach
+            rows = self.rows(np.flatnonzero(near), float(self.sample.w @ above))
+            if len(rows.w):
+                rule = solve(rows, rule)
+                distance = self.score(rule.a) - rule.b
+                strayed = ~near & (np.where(above, distance, -distance) < 0.65 * reach)
+                if self.sample.tame_w @ strayed < 1e-4 * len(rows.w):  # each counts for under 1%
+                    return rows, rule
+            margin *= 1.5
