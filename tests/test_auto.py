@@ -10,6 +10,7 @@ import tdisc
 from tdisc.methods.auto import Auto
 from tdisc.methods.flexible import stacking
 from tdisc.methods.flexible.splines import fit_splines
+from tdisc.methods.flexible.trees import fit_trees
 from tdisc.sample import Sample
 
 
@@ -43,9 +44,9 @@ def test_a_kept_logit_is_the_logit():
 def test_an_interaction_goes_to_the_rules_that_can_hold_it():
     res = tdisc.fit("y ~ .", as_frame(draw(lambda x: 2 * x[:, 0] * x[:, 1] - 1)), method="auto")
     shares, evidence = res.estimate.shares, res.estimate.evidence
-    assert shares.get("network", 0) + shares.get("QDA", 0) > 0.8
-    assert list(evidence) == ["logit", "smoothed rule", "QDA", "splines", "network"]
-    assert evidence["QDA"].lead > 3
+    assert sum(shares.get(name, 0) for name in ("network", "qda", "trees")) > 0.9
+    assert list(evidence) == ["logit", "smoothed", "qda", "splines", "trees", "network"]
+    assert evidence["qda"].lead > 3
     text = " ".join(res.summary(cv=None).as_text().split())
     assert "standard errors ahead of the logit" in text and "flatters it" in text
 
@@ -70,7 +71,7 @@ def test_a_wide_design_finds_its_one_curve():
         return 1.5 * x[:, 100] ** 2 - 3
 
     estimate, fresh = Auto().fit(draw(index, p=110), 0.1, 0), draw(index, 5000, 110, seed=1)
-    assert "QDA" not in estimate.evidence and "sit out" in estimate.notes[-1]
+    assert "qda" not in estimate.evidence and "not tried" in estimate.notes[-1]
     assert tdisc.precision_at(fresh.y, estimate.scorer(fresh.x), 0.1) > 0.85
 
 
@@ -80,6 +81,18 @@ def test_splines_recover_an_additive_truth():
 
     sample = draw(index, n=20_000)
     assert np.std(fit_splines(sample)(sample.x) - index(sample.x)) < 0.1
+
+
+def test_trees_find_a_corner_that_splines_cannot():
+    def index(x):
+        return 3.0 * ((x[:, 0] > 0.5) & (x[:, 1] < 0)) - 2
+
+    sample = draw(index, n=8000).thinned(8000)
+    splines = fit_splines(sample)
+    trees = fit_trees(sample, splines, 0)
+    errors = [np.std(rule(sample.x) - index(sample.x)) for rule in (trees, splines)]
+    assert errors[0] < errors[1] / 2
+    assert all(trees(sample.x[[i]]) == trees(sample.x[:50])[i] for i in range(10))
 
 
 @settings(derandomize=True, deadline=None, max_examples=25)

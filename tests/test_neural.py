@@ -18,11 +18,11 @@ from tdisc.strata import stratified_labels
 BENDING = pytest.mark.parametrize("method", ["neural", "auto"])
 
 
-def ring(n=600, seed=0):
+def ring(n=900, seed=0):
     """Positives lie far from the centre, where no linear rule can gather them."""
     rng = np.random.default_rng(seed)
     frame = pd.DataFrame(rng.normal(size=(n, 3)), columns=["a", "b", "c"])
-    frame["y"] = rng.random(n) < 1 / (1 + np.exp(4 - frame.a**2 - frame.b**2))
+    frame["y"] = rng.random(n) < 1 / (1 + np.exp(3 - frame.a**2 - frame.b**2))
     return frame
 
 
@@ -38,7 +38,7 @@ def test_example_1(method, noise, target):
 
 @BENDING
 def test_row_order_units_and_the_weights_scale_do_not_matter(method):
-    frame = ring().assign(w=np.random.default_rng(1).uniform(0.5, 2, 600))
+    frame = ring().assign(w=np.random.default_rng(1).uniform(0.5, 2, 900))
     changed = frame.assign(a=frame.a * 1e9, b=frame.b * 1e-6, c=frame.c + 2000, w=frame.w * 37)
     first, second = (
         tdisc.fit("y ~ a + b + c", data, weights="w", method=method).predict().sort_index()

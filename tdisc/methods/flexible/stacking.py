@@ -16,7 +16,7 @@ from tdisc.methods.logit import expit
 from tdisc.sample import Sample
 
 _WINDOW = 2.0  # in normal scores of the rank
-_SHRINKAGE = 8.0  # giving all the weight to one other rule costs half this in log likelihood
+_SHRINKAGE = 30.0  # giving all the weight to one other rule costs half this in log likelihood
 _NEGLIGIBLE = 0.03  # share of the weight
 
 

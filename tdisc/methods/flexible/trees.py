@@ -1,0 +1,98 @@
+"""A few boosted trees on top of another rule, for the steps and corners that it misses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tdisc.arrays import Array, blocks
+from tdisc.methods.flexible.inputs import evidence_weights
+from tdisc.methods.logit import expit
+from tdisc.methods.scorers import Scorer
+from tdisc.sample import Sample
+
+_TREES, _DEPTH, _BINS = 30, 4, 48
+_RATE = 0.25
+_RIDGE = 8.0  # on a leaf's log odds
+_COLUMNS = 12  # that one tree may use
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Node i sends a row to 2i + 1 if `x[column[i]] > cut[i]`, else to 2i. The root is 1."""
+
+    column: Array
+    cut: Array
+
+    def __call__(self, x: Array) -> Array:
+        """Each row's leaf. Making every comparison is quicker than gathering the needed ones."""
+        node = np.ones(len(x), dtype=np.uint8)
+        for width in (2**depth for depth in range(_DEPTH)):
+            right = np.zeros(len(x), dtype=bool)
+            for i in range(width, 2 * width):
+                right |= (node == i) & (x[:, self.column[i]] > self.cut[i])
+            node += node + right
+        return node - 2**_DEPTH
+
+
+@dataclass(frozen=True, eq=False)
+class Boosted(Scorer):
+    base: Scorer
+    trees: tuple[tuple[Tree, Array], ...]  # each with its leaves' log odds
+
+    def __call__(self, x: Array) -> Array:
+        score = self.base(x)
+        for block in blocks(len(x), 2):
+            part = np.asfortranarray(x[block])
+            for tree, leaves in self.trees:
+                score[block] += leaves.take(tree(part))
+        return score
+
+
+def fit_trees(sample: Sample, base: Scorer, seed: int) -> Boosted:
+    """`base` gives log odds up to a constant. `sample` is in the order of `Sample.thinned`."""
+    rng, y, w = np.random.default_rng(seed), sample.y, evidence_weights(sample)
+    cuts = np.sort(sample.x.T, axis=1)[:, np.linspace(0, sample.n - 1, _BINS).astype(int)]
+    # In a large sample, each tree takes its shape from every few rows, and its leaves from all.
+    stride = int(np.clip(sample.n // 3000, 1, 4))
+    codes = np.array([np.searchsorted(at, x) for at, x in zip(cuts, sample.x.T, strict=True)])
+    codes_by_turn = [np.ascontiguousarray(codes[:, turn::stride]) for turn in range(stride)]
+    index, trees = _centered(base(sample.x), y, w), []
+    for step in range(_TREES):
+        fitted, turn = expit(index), step % stride
+        terms = np.array([w * (y - fitted), w * fitted * (1 - fitted)])
+        columns = np.sort(rng.permutation(sample.p)[:_COLUMNS])
+        column, code = _grow(codes_by_turn[turn][columns], terms[:, turn::stride])
+        tree = Tree(columns[column], cuts[columns[column], code])
+        leaf = tree(sample.x).astype(np.intp)
+        residual, variance = (np.bincount(leaf, term, 2**_DEPTH) for term in terms)
+        leaves = _RATE * residual / (variance + _RIDGE)
+        trees.append((tree, leaves))
+        index += leaves.take(leaf)
+    return Boosted(base, tuple(trees))
+
+
+def _centered(index: Array, y: Array, w: Array) -> Array:
+    """The log odds, with the constant that matches the share of positives."""
+    for _ in range(8):
+        fitted = expit(index)
+        index = index + np.clip(w @ (y - fitted) / (w @ (fitted * (1 - fitted)) + 1e-9), -1.5, 1.5)
+    return index
+
+
+def _grow(codes: Array, terms: Array) -> tuple[Array, Array]:
+    """Each node's column and bin, from the rows' residuals and variances, a level at a time."""
+    p, n = codes.shape
+    column, code = np.zeros((2, 2**_DEPTH), dtype=np.intp)
+    node, rows = np.zeros(n, dtype=np.intp), np.arange(n)
+    cells, terms = codes + _BINS * np.arange(p)[:, None], np.tile(terms, p)
+    for width in 2 ** np.arange(_DEPTH):
+        where = (cells + node * (p * _BINS)).ravel()
+        sums = np.array([np.bincount(where, term, width * p * _BINS) for term in terms])
+        left = sums.reshape(2, width, p, _BINS).cumsum(axis=3)
+        right = left[..., -1:] - left
+        gain = left[0] ** 2 / (left[1] + _RIDGE) + right[0] ** 2 / (right[1] + _RIDGE)
+        # Rounding makes the first of several equal splits win, whatever the columns' units.
+        best = gain.astype(np.float32).reshape(width, -1).argmax(axis=1)
+        column[width : 2 * width], code[width : 2 * width] = at = np.divmod(best, _BINS)
+        node = 2 * node + (codes.ravel().take(at[0].take(node) * n + rows) > at[1].take(node))
+    return column, code
