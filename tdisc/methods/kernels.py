@@ -58,3 +58,8 @@ KERNELS = {
     "logistic": Kernel(expit, _logistic, reach=14.0, width=1.7),
     "gaussian4": Kernel(_gaussian4_cdf, _gaussian4, reach=5.7, width=0.7, order=4),
 }
+
+
+def on_grid(h: float) -> float:
+    """The nearest of a ladder of bandwidths 9% apart, so that a fit's path leaves no trace."""
+    return float(f"{2 ** (np.round(8 * np.log2(h)) / 8):.2g}")

@@ -12,10 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tdisc.arrays import Array, blocks
-from tdisc.methods import bandwidth as bandwidths
 from tdisc.methods.base import Influence
 from tdisc.methods.criterion import Point, tangent_basis
-from tdisc.methods.kernels import Kernel
+from tdisc.methods.kernels import Kernel, on_grid
 from tdisc.methods.rows import Problem, Rows, Rule
 
 WIDER = 1.4  # h* / h
@@ -40,7 +39,7 @@ def suggest_bandwidth(point: Point, size: float) -> float:
     # Smoothing flattens the criterion in the threshold, but costs the direction nothing.
     error = h * variance * max(len(point.rule.a) - 1, 1) / (1 + h**2) ** 3
     wanted = max(_RATE_CONSTANT * error ** (1 / 5), (_ERRORS_PER_BANDWIDTH**2 * error) ** (1 / 3))
-    return bandwidths.on_grid(float(np.clip(wanted, _NARROWEST * size ** (-1 / 5), _WIDEST)))
+    return on_grid(float(np.clip(wanted, _NARROWEST * size ** (-1 / 5), _WIDEST)))
 
 
 @dataclass(frozen=True, eq=False)

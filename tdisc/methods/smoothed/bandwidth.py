@@ -9,6 +9,7 @@ a multiple of the error itself. Thin data widen it further, which leans towards 
 
 import numpy as np
 
+from tdisc.methods.kernels import on_grid
 from tdisc.methods.smoothed.boundary import Boundary
 
 WIDEST = 4.0  # wider windows are flat over the data
@@ -35,8 +36,3 @@ def suggest(state: Boundary) -> float:
         h * min(2.0, np.sqrt(_EVENTS_PER_COEFFICIENT * free / events)),
     )
     return on_grid(min(wanted, WIDEST))
-
-
-def on_grid(h: float) -> float:
-    """The nearest of a ladder of values 9% apart, so that the path to a fit leaves no trace."""
-    return float(f"{2 ** (np.round(8 * np.log2(h)) / 8):.2g}")

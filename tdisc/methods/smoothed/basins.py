@@ -6,7 +6,7 @@ import numpy as np
 
 from tdisc import metrics
 from tdisc.arrays import Array
-from tdisc.methods.kernels import KERNELS
+from tdisc.methods.kernels import KERNELS, on_grid
 from tdisc.methods.rows import Problem, Rows, Rule
 from tdisc.methods.smoothed import bandwidth, boundary
 from tdisc.methods.smoothed.boundary import Curve, Prior
@@ -63,7 +63,7 @@ def _settle(
         tried.append(h)
         wanted = fixed or bandwidth.suggest(solution.state)
         if not converged and fixed is None:
-            wanted = max(wanted, bandwidth.on_grid(min(1.5 * h, bandwidth.WIDEST)))
+            wanted = max(wanted, on_grid(min(1.5 * h, bandwidth.WIDEST)))
         if wanted in tried or len(tried) > 5:
             return Basin(curve, h, converged)
         h = wanted
