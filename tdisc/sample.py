@@ -75,7 +75,10 @@ class Sample:
         moments = self.tame_moments
         mix = np.sin(np.arange(1.0, self.p + 1) ** 2) / np.where(moments.varies, moments.sd, np.inf)
         key = row_sums(self.x, mix) - moments.mean @ mix
-        return np.argsort(np.arctan(key) + 4 * self.y + 1e-9 * self.w)
+        key = np.arctan(key) + 4 * self.y + 1e-9 * self.w
+        if self.groups is not None:  # equal rows of different clusters are told apart by those
+            key += 1e-7 * np.sin(np.bincount(self.groups, key))[self.groups]
+        return np.argsort(key)
 
     def take(self, rows: Array, counts: Array | None = None) -> "Sample":
         """The rows at these integer positions, each `counts` times if that is given."""

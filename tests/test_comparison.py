@@ -140,3 +140,9 @@ def test_the_chance_test_sees_a_signal_that_leaves_the_means_equal():
     data = DATA.assign(y=DATA.x1.abs() > 1.5)
     mirrored = pd.concat([data, data.assign(x1=-data.x1, x2=-data.x2, x3=-data.x3)])
     assert tdisc.fit(FORMULA, mirrored).chance_pvalue < 1e-6
+
+
+def test_clustered_folds_ignore_row_order_when_rows_repeat():
+    coarse = DATA.assign(x1=DATA.x1 > 0, x2=DATA.x2 > 0, x3=DATA.x3.round())
+    fits = (tdisc.fit(FORMULA, d, method="lda", groups="g") for d in (coarse, coarse[::-1]))
+    pd.testing.assert_frame_equal(*(res.cross_validate().frame for res in fits))

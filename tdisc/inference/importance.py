@@ -11,6 +11,7 @@ from tdisc.sample import Sample
 
 _ROWS = 20_000
 _REPEATS = 3
+_CELLS = 1e8  # scored in all; wide designs get one repeat, then fewer rows
 
 
 def precision_lost(
@@ -18,13 +19,16 @@ def precision_lost(
 ) -> Array:
     """For each group of columns, the precision that shuffling it among the rows costs."""
     rng = np.random.default_rng(seed)
-    sample = sample.take(sample.order[rng.permutation(sample.n)[:_ROWS]])
+    affordable = int(_CELLS / (len(terms) * sample.p))
+    rows = min(sample.n, _ROWS, max(affordable, int(50 / tau)))
+    repeats = max(1, min(_REPEATS, affordable // rows))
+    sample = sample.take(sample.order[rng.permutation(sample.n)[:rows]])
     whole = metrics.precision(sample.y, scorer(sample.x), tau, sample.w)
     lost = np.zeros(len(terms))
-    for _ in range(_REPEATS):
+    for _ in range(repeats):
         donors, x = rng.permutation(sample.n), sample.x.copy(order="F")
         for i, columns in enumerate(terms):
             x[:, columns] = sample.x[:, columns][donors]
             lost[i] += whole - metrics.precision(sample.y, scorer(x), tau, sample.w)
             x[:, columns] = sample.x[:, columns]
-    return lost / _REPEATS
+    return lost / repeats
