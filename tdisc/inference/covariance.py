@@ -12,6 +12,7 @@ from tdisc.methods.scorers import Parametric
 from tdisc.sample import Sample
 
 Scores = Callable[[slice], Array]
+_WEAK = 0.2  # radians of error, beyond which the sphere is too curved for the delta method
 
 
 def _units(scores: Scores, n: int, groups: Array | None) -> Iterator[Array]:
@@ -97,24 +98,36 @@ def sandwich(
     if influence.allowance is not None:
         cov += project @ influence.allowance @ project.T
     bias = np.zeros(k) if influence.bias is None else project @ influence.bias
+    extremes = influence.extremes
     # Another statistic of the scores, such as their quantile, does not shrink with them.
     if normalization.position is None and extra is None:
-        shrinkage, spread = _second_order(cov, coef, metric)
+        noise = (metric - np.outer(normal, normal)) @ cov
+        extremes += _fieller_ends(noise, coef, metric) if influence.fieller else ()
+        shrinkage, spread = _second_order(noise)
         bias = bias - coef * shrinkage
         cov += np.outer(coef, coef) * spread
     cov += np.outer(bias, bias)
-    for end in influence.extremes:
+    for end in extremes:
         needed = ((end / np.sqrt(end @ metric @ end) - coef) / 1.96) ** 2
         cov[np.diag_indices(k)] = np.maximum(np.diag(cov), needed)
     return (whole + whole.T) / 2
 
 
-def _second_order(cov: Array, coef: Array, metric: Array) -> tuple[float, float]:
+def _second_order(noise: Array) -> tuple[float, float]:
     """The mean and the variance of the relative shrinkage that the delta method misses.
 
     Noise in the direction inflates the size, which shrinks every coefficient. That matters
     most for a coefficient that dominates the score, whose first-order error vanishes.
     """
-    normal = metric @ coef
-    noise = (metric - np.outer(normal, normal)) @ cov
     return (1 - min(np.trace(noise), 0.9)) ** -0.5 - 1, np.sum(noise * noise.T) / 2
+
+
+def _fieller_ends(noise: Array, coef: Array, metric: Array) -> tuple[Array, ...]:
+    """The ends of the 95% arc along the direction's least certain axis, if that arc is long."""
+    if not np.trace(noise) > _WEAK**2:
+        return ()
+    variances, axes = np.linalg.eig(noise.T)
+    error, axis = np.sqrt(variances.real.max()), axes[:, variances.real.argmax()].real
+    sine = min(1.0, 1.96 * error)
+    along, across = coef * np.sqrt(1 - sine**2), axis * sine / np.sqrt(axis @ metric @ axis)
+    return (along + across, along - across) if error > _WEAK else ()

@@ -22,6 +22,7 @@ class Influence:
         allowance: Covariance to add that no single row carries.
         bias: An estimate of the bias in `coef`. Its square is added.
         extremes: Coefficient vectors, on any scale, that the 95% intervals must reach.
+        fieller: Whether `coef` stays normal under a weak signal, as Fieller's intervals need.
     """
 
     scores: Callable[[slice], Array]
@@ -29,6 +30,7 @@ class Influence:
     allowance: Array | None = None
     bias: Array | None = None
     extremes: tuple[Array, ...] = ()
+    fieller: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

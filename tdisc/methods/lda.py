@@ -31,7 +31,7 @@ class LdaEstimate(Estimate):
             centered *= (sample.w[rows] * residual)[:, None]
             return centered
 
-        return Influence(scores, moments.basis @ moments.basis.T / sample.n)
+        return Influence(scores, moments.basis @ moments.basis.T / sample.n, fieller=True)
 
 
 @dataclass(frozen=True)

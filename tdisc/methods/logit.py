@@ -110,7 +110,7 @@ class LogitEstimate(Estimate):
             residual = sample.w[rows] * (sample.y[rows] - fitted)
             return np.vstack([residual, centered.T * residual]).T
 
-        return Influence(scores, self.inverse_information[1:])
+        return Influence(scores, self.inverse_information[1:], fieller=True)
 
     def remarks(self, sample: Sample, columns: Sequence[str]) -> tuple[str, ...]:
         names = [name for name, flag in zip(columns, self.diverging, strict=True) if flag]

@@ -67,7 +67,7 @@ class SmoothStep(Utility):
 
     @property
     def step(self) -> float:
-        return self.sigma / STEPS_PER_WIDTH
+        return self.sigma / (2 * STEPS_PER_WIDTH)  # with ties, rounding errors do not average out
 
     def kernels(self, pairs: Pairs) -> Array:
         w = pairs.differences
