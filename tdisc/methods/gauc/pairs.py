@@ -8,7 +8,9 @@ result back to the rows.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft, sparse
+from numpy import fft
+from scipy import sparse
+from scipy.fft import next_fast_len
 
 from tdisc.arrays import Array, blocks
 
@@ -83,7 +85,7 @@ class Pairs:
         self.lags = one.grid[0] - zero.grid[-1] + step * np.arange(count)
         from_far, to_far = one.far[:, None] - self.nodes[:split], one.grid - zero.far[:, None]
         self.differences = np.concatenate([self.lags, from_far.ravel(), to_far.ravel()])
-        self._length = fft.next_fast_len(count, real=True)
+        self._length = next_fast_len(count, real=True)
 
     def _interpolation(self, score: Array, members: tuple[Array, Array]) -> sparse.csr_array:
         n = len(score)
