@@ -53,8 +53,8 @@ STUDIES = {
     **dict.fromkeys(("smoothed", "logit", "lda"), (CELLS, 1000, {})),
     **dict.fromkeys(("gauc", "qda"), (CELLS, 500, {})),
     "smoothed_maxscore": (MEDIAN_CELLS, 300, {"alpha": 0.5}),
-    "exact": (EXACT_CELLS, 100, QUICK),
-    "maxscore": ([MEDIAN_CELLS[0], (MEDIAN_CELLS[3][0], (1_000,))], 100, {"alpha": 0.5, **QUICK}),
+    "exact": (EXACT_CELLS, 150, QUICK),
+    "maxscore": ([MEDIAN_CELLS[0], (MEDIAN_CELLS[3][0], (1_000,))], 150, {"alpha": 0.5, **QUICK}),
 }
 
 

@@ -43,6 +43,15 @@ def subsample_size(sample: Sample, units: int) -> int:
     return max(1, int(min(wanted, units / 2)))
 
 
+def _subsample_factor(share: float, rate: float) -> float:
+    """Rescales a subsample's deviation, which its overlap with the full sample also shrinks.
+
+    The overlap's effect is exact at rate 1/2. A step criterion's maximum jumps between
+    nearby cells, so it keeps less of the overlap; the exponent for it is from simulation.
+    """
+    return share**rate / (1 - share) ** (0.5 if rate == 0.5 else 0.25)
+
+
 def resample(
     statistic: Statistic,
     estimate: Array,
@@ -72,8 +81,7 @@ def resample(
     batches = [range(start, min(start + step, count)) for start in range(0, count, step)]
     values = [value for batch in workers.map(task, batches, kind.capitalize()) for value in batch]
     kept = [value for value in values if value is not None and np.isfinite(value).all()]
-    # A subsample overlaps the full sample, which pulls the two estimates together.
-    factor = 1.0 if kind == "bootstrap" else (size / units) ** rate / np.sqrt(1 - size / units)
+    factor = 1.0 if kind == "bootstrap" else _subsample_factor(size / units, rate)
     deviations = (np.reshape(kept, (len(kept), len(estimate))) - estimate) * factor
     return Replicates(deviations, count - len(kept), size)
 
