@@ -104,6 +104,12 @@ def sandwich(
         noise = (metric - np.outer(normal, normal)) @ cov
         extremes += _fieller_ends(noise, coef, metric) if influence.fieller else ()
         shrinkage, spread = _second_order(noise)
+        if influence.self_pull is not None:  # overfitting spreads the scores in sample
+            apart = scores - scale * influence.self_pull
+            inflation = normalization.size(scorer, scores, sample) / normalization.size(
+                scorer, apart, sample
+            )
+            shrinkage = (1 + shrinkage) * max(inflation, 1) - 1
         bias = bias - coef * shrinkage
         cov += np.outer(coef, coef) * spread
     cov += np.outer(bias, bias)

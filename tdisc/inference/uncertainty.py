@@ -15,7 +15,7 @@ from tdisc.inference.parallel import Workers
 from tdisc.inference.precision import boundary_window, threshold_influence
 from tdisc.inference.resampling import DEFAULT_REPLICATES, Replicates, resample
 from tdisc.methods.base import Estimate, Method
-from tdisc.methods.scorers import Parametric, Scorer
+from tdisc.methods.scorers import Linear, Parametric, Scorer
 from tdisc.sample import Sample
 
 COV_TYPES = ("robust", "cu", "cluster", "bootstrap", "subsample")
@@ -77,7 +77,8 @@ class Uncertainty:
         if not tame.from_scores or sample.tame_w is sample.w:
             return self
         size = tame.size(self.scorer, self.scores, sample)
-        if not 0 < size**2 < 0.5:
+        # Squares let an ordinary long tail carry half of a quadratic score's variance.
+        if not 0 < size**2 < (0.5 if isinstance(self.scorer, Linear) else 0.02):
             return self
         return replace(self, normalization=tame, scale=self.scale / size, scores=self.scores / size)
 

@@ -22,6 +22,7 @@ class Influence:
         allowance: Covariance to add that no single row carries.
         bias: An estimate of the bias in `coef`. Its square is added.
         extremes: Coefficient vectors, on any scale, that the 95% intervals must reach.
+        self_pull: How far each row moves its own score, where that is not noise.
         fieller: Whether `coef` stays normal under a weak signal, as Fieller's intervals need.
     """
 
@@ -30,6 +31,7 @@ class Influence:
     allowance: Array | None = None
     bias: Array | None = None
     extremes: tuple[Array, ...] = ()
+    self_pull: Array | None = None
     fieller: bool = False
 
 

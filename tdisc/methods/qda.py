@@ -58,6 +58,12 @@ class _Gaussian:
         products = (u[i] * (u * g)[j] - np.outer(average[i, j], f)) / (1 + (i == j))[:, None]
         return np.vstack([linear, products]).T
 
+    def self_pull(self, x: Array, w: Array) -> Array:
+        """How much higher each row's log density is than it would be without that row."""
+        u, f, g = self._leave_out(x, w)
+        distance = np.einsum("ij,ji->j", u, x - self.mean)
+        return distance * (g * distance + f) / 2
+
     def bias(self, x: Array, w: Array) -> Array:
         """These rows' part in the jackknife's bias: an inverted covariance runs too large."""
         i, j = np.triu_indices(len(self.mean))
@@ -89,11 +95,12 @@ class QdaEstimate(Estimate):
                 values[members] = sign * fitted.influence(x, w)
             return values
 
-        bias = np.zeros(len(self.scorer.coef))
+        bias, pull = np.zeros(len(self.scorer.coef)), np.empty(sample.n)
         for block in blocks(sample.n, sample.p):
-            for sign, fitted, _, x, w in by_class(block):
+            for sign, fitted, members, x, w in by_class(block):
+                pull[block][members] = sign * fitted.self_pull(x, w)
                 bias += sign * fitted.bias(x, w)
-        return Influence(scores, bias=bias)
+        return Influence(scores, bias=bias, self_pull=pull)
 
 
 @dataclass(frozen=True)
