@@ -200,8 +200,9 @@ def memory():
     formula, frame = frame_of(n, p)
     tenth = frame[: n // 10].copy()
     for method in LINEAR:
-        tracemalloc.start()
         time = fit(formula, frame, method=method)
+        tracemalloc.start()  # it slows allocation, so the timed run comes first
+        fit(formula, frame, method=method)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         yield {

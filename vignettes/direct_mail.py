@@ -31,12 +31,20 @@ figures = ["difference", "difference_lower", "difference_upper", "pvalue", "auc_
 pd.DataFrame([draw.frame.loc["smoothed", figures] for draw in draws], range(len(draws))).round(3)
 
 # %% [markdown]
-# **The gain is small, and whether it is significant depends on the folds.** It also has a price:
+# **The gain is small, and its p-value varies a good deal with the folds.** It also has a price:
 # the rule's AUC is lower, so it ranks the donors outside the top fifth worse than the logit does.
 #
-# The coefficients show where the two differ. Both lean on `propresp`, the share of past mailings
-# that the donor answered, but they give opposite signs to the time since the last gift. The
-# rule's interval for it is wide, so take that as a lead to follow up.
+# The coefficients show where the two differ: they give opposite signs to the time since the last
+# gift. These columns take few values, so many directions select nearly the same donors, and the
+# coefficients are less sure than their standard errors say. Other bandwidths show which hold:
+
+# %%
+refits = {h: res.refit(bandwidth=h) for h in (0.15, 0.25, 0.35, 0.45, 0.7)}
+pd.DataFrame({h: {**fit.params, "precision": fit.precision} for h, fit in refits.items()}).round(3)
+
+# %% [markdown]
+# The split between `resplast` and `propresp` moves with the bandwidth. `weekslast` keeps its sign
+# until the bandwidth is so wide that the rule's gain is gone too.
 
 # %%
 labels = {
