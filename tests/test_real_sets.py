@@ -20,3 +20,12 @@ def test_the_default_fit_summarises(name):
     assert np.isfinite(res.bse).all()
     assert max(map(len, res.summary().as_text().splitlines())) <= 100
     assert res.cross_validate().lift > 1.2
+
+
+def test_intervals_on_clumped_columns_reach_an_equally_good_solution():
+    formula = "respond ~ resplast + weekslast + propresp + mailsyear + log(avggift)"
+    res = tdisc.fit(formula, REAL_SETS["charity"]()[1], tau=0.2)
+    other = res.refit(bandwidth=1.2 * res.bandwidth)
+    assert abs(other.params.resplast - res.params.resplast) > 1
+    assert abs(other.precision - res.precision) < 0.005
+    assert ((other.params - res.params).abs() < 2.2 * res.bse).all()

@@ -36,15 +36,14 @@ pd.DataFrame([draw.frame.loc["smoothed", figures] for draw in draws], range(len(
 #
 # The coefficients show where the two differ: they give opposite signs to the time since the last
 # gift. These columns take few values, so many directions select nearly the same donors, and the
-# coefficients are less sure than their standard errors say. Other bandwidths show which hold:
+# intervals are wide. Other bandwidths show which coefficients hold:
 
 # %%
 refits = {h: res.refit(bandwidth=h) for h in (0.15, 0.25, 0.35, 0.45, 0.7)}
 pd.DataFrame({h: {**fit.params, "precision": fit.precision} for h, fit in refits.items()}).round(3)
 
 # %% [markdown]
-# The split between `resplast` and `propresp` moves with the bandwidth. `weekslast` keeps its sign
-# until the bandwidth is so wide that the rule's gain is gone too.
+# The split between `resplast` and `propresp` moves with the bandwidth. `weekslast` keeps its sign.
 
 # %%
 labels = {

@@ -7,6 +7,7 @@ from tdisc.methods.base import Influence
 from tdisc.methods.criterion import Point, tangent_basis
 from tdisc.methods.rows import Problem
 from tdisc.methods.smoothed.boundary import Boundary, Jacobian
+from tdisc.methods.smoothed.jumps import jumps
 
 _MOST_DRIFT = 0.6  # more than this is noise in the Jacobian far more often than flatness
 _NARROWEST = 0.6
@@ -63,7 +64,8 @@ def corrected_influence(problem: Problem, state: Boundary) -> Influence:
     coef = problem.basis @ state.curve.a
     turn = to_coef - np.outer(coef, (sample.tame_moments.cov @ coef) @ to_coef)
     allowance = to_coef @ _prior_meat(state, leverage) @ to_coef.T
-    return Influence(scores, to_coef @ lift, allowance, _smoothing_bias(state, turn))
+    bias = _smoothing_bias(state, turn)
+    return Influence(scores, to_coef @ lift, allowance, bias, jumps(problem, state, jacobian))
 
 
 def _through(matrix: Array, z: Array) -> Array:
