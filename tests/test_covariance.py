@@ -82,6 +82,8 @@ def test_resampling_runs_unchanged_on_a_dask_cluster():
 
     res = tdisc.fit(FORMULA, DATA[:600])
     local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    # Without a dashboard, the scheduler still serves HTTP on a fixed public port.
+    local["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=2, **local) as cluster, Client(cluster) as client:
         with joblib.parallel_config(backend="dask"):
             errors, comparison = bootstrap(), tdisc.compare(res)
