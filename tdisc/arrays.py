@@ -30,6 +30,14 @@ def coordinates(x: Array, center: Array, basis: Array) -> Array:
     return z
 
 
+def cross_products(x: Array, w: Array, center: Array) -> Array:
+    """The sum of w (x - center) over the rows."""
+    total = np.zeros(x.shape[1])
+    for block in blocks(*x.shape):
+        total += w[block] @ (x[block] - center)
+    return total
+
+
 def gram(x: Array, w: Array, center: Array | float = 0.0) -> Array:
     """The sum of w (x - center)(x - center)' over the rows. `w` may be negative."""
     total = np.zeros((x.shape[1], x.shape[1]))

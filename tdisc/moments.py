@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tdisc.arrays import Array, blocks, coordinates, gram
+from tdisc.arrays import Array, coordinates, cross_products, gram
 
 _COLLINEAR = 1e-11  # share of a column's variance that earlier columns must leave unexplained
 _CONSTANT = 1e-13  # spread, relative to the mean, that is only rounding error
@@ -24,8 +24,7 @@ class Moments:
         total = w.sum()
         # Measuring from one of the rows makes a constant column's mean exact.
         origin = x[np.argmax(w)]
-        shift = sum(w[block] @ (x[block] - origin) for block in blocks(*x.shape))
-        mean = origin + shift / total
+        mean = origin + cross_products(x, w, origin) / total
         return cls(mean, gram(x, w, mean) / total)
 
     @cached_property

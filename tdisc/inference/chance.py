@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import betainc, fdtrc, stdtr
 
 from tdisc import metrics
-from tdisc.arrays import Array, blocks
+from tdisc.arrays import Array, cross_products
 from tdisc.errors import TdiscError
 from tdisc.inference.covariance import count_units, meat, variance_of_sum
 from tdisc.inference.folds import make_splits
@@ -32,7 +32,7 @@ def _equal_means(sample: Sample) -> float:
     """The logit's score test, with the larger of its pooled and its robust variance."""
     moments, w = sample.tame_moments, sample.tame_w
     residual = w * (sample.y - np.average(sample.y, weights=w))
-    total = sum(residual[b] @ (sample.x[b] - moments.mean) for b in blocks(sample.n, sample.p))
+    total = cross_products(sample.x, residual, moments.mean)
     score, units = moments.basis.T @ total, count_units(sample.n, sample.groups)
     if units <= len(score):
         return 1.0

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.arrays import Array, blocks
+from tdisc.arrays import Array, cross_products
 from tdisc.methods.base import Estimate, Influence, Method
 from tdisc.methods.scorers import Linear
 from tdisc.moments import Moments
@@ -14,8 +14,7 @@ from tdisc.sample import Sample
 def least_squares_direction(sample: Sample, w: Array, moments: Moments) -> Array:
     """The whitened slope of y on x. It is parallel to the pooled S^-1 (m1 - m0)."""
     residual = w * (sample.y - np.average(sample.y, weights=w))
-    cross = sum(residual[b] @ (sample.x[b] - moments.mean) for b in blocks(sample.n, sample.p))
-    return moments.basis.T @ cross / w.sum()
+    return moments.basis.T @ cross_products(sample.x, residual, moments.mean) / w.sum()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -12,6 +12,7 @@ from tdisc.moments import Moments
 from tdisc.sample import Sample
 
 _MAX_STEPS = 35
+_TOLERANCE = 1e-5  # a step, in whitened units
 _WARM_START_ROWS = 60_000
 _SEPARATED = "The logit has no finite estimate: some rows' outcomes are predicted perfectly."
 
@@ -47,48 +48,38 @@ def _lift(moments: Moments) -> Array:
     return lift
 
 
-def maximize_likelihood(
-    x: Array,
-    y: Array,
-    w: Array,
-    moments: Moments,
-    start: Array | None = None,
-    penalty: Array | None = None,
-    tolerance: float = 1e-5,
+def _maximize_likelihood(
+    x: Array, y: Array, w: Array, moments: Moments, start: Array | None
 ) -> tuple[Array, Array, Array]:
-    """Fit a weighted logit of y, which may be fractional, on x - moments.mean.
+    """Fit a weighted logit of y on x - moments.mean.
 
-    Parameters are (intercept, slopes); theta' penalty theta / 2 is taken off the likelihood.
-    Returns them, their inverse information, and the last step if it was above `tolerance`
-    in whitened units, else zeros.
+    Returns (intercept, slopes), their inverse information, and the last step if the steps
+    did not settle, else zeros.
     """
     lift = _lift(moments)
     theta = np.zeros(len(lift)) if start is None else start
     if start is None:
         rate = np.clip(np.average(y, weights=w), 1e-9, 1 - 1e-9)
         theta[0] = np.log(rate / (1 - rate))
-    if penalty is None:
-        penalty = np.zeros((len(lift), len(lift)))
-    best, step, inverse = -np.inf, np.zeros(len(lift)), np.zeros_like(penalty)
+    best, step, inverse = -np.inf, np.zeros(len(lift)), np.zeros((len(lift), len(lift)))
     gain = 0.0
     for _ in range(_MAX_STEPS):
         value, gradient, information = _derivatives(x, y, w, moments.mean, theta)
-        value -= float(theta @ penalty @ theta) / 2
         if value < best - 1e-10 * abs(best):
             step = step / 2
             theta = theta - step
             continue
         best = value
-        curvature = lift.T @ (information + penalty) @ lift
+        curvature = lift.T @ information @ lift
         # Under separation the curvature vanishes in some directions.
         curvature[np.diag_indices_from(curvature)] *= 1 + 1e-13
         solver = np.linalg.inv(curvature + 1e-13 * np.eye(len(curvature)))
-        whitened_step = solver @ (lift.T @ (gradient - penalty @ theta))
+        whitened_step = solver @ (lift.T @ gradient)
         step, inverse = lift @ whitened_step, lift @ solver @ lift.T
         theta = theta + step
         # A wild row makes the steps tiny far from the maximum, but there the gain falls slowly.
         previous, gain = gain, float(whitened_step @ curvature @ whitened_step)
-        if np.abs(whitened_step).max() < tolerance and gain < 0.1 * previous + 1e-14:
+        if np.abs(whitened_step).max() < _TOLERANCE and gain < 0.1 * previous + 1e-14:
             return theta, inverse, np.zeros(len(theta))
     return theta, inverse, step
 
@@ -146,7 +137,7 @@ class Logit(Method):
 
     def _solve(self, sample: Sample, start: Array | None) -> LogitEstimate:
         moments = sample.tame_moments
-        theta, inverse, step = maximize_likelihood(sample.x, sample.y, sample.w, moments, start)
+        theta, inverse, step = _maximize_likelihood(sample.x, sample.y, sample.w, moments, start)
         drift = np.abs(step[1:]) * moments.sd
         return LogitEstimate(
             scorer=Linear(theta[1:]),

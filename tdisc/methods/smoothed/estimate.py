@@ -48,9 +48,10 @@ class SmoothedEstimate(Estimate):
     def reweighted(self, sample: Sample, factors: Array) -> list[Linear | None]:
         if not isinstance(self.rule, Curve) or self.jacobian is None:
             return [None] * len(factors)
-        point = self._point(self.problem(sample), 1.0)
+        problem = self.problem(sample)
+        point = self._point(problem, 1.0)
         near = point.rows.positions
-        beyond = sample.w * (self.problem(sample).score(self.rule.a) > self.rule.b)
+        beyond = sample.w * (problem.score(self.rule.a) > self.rule.b)
         beyond[near] = 0
         state = Boundary(point, self.rule, Prior.of(sample, self.size))
         quotas = self.tau * sample.n - factors @ beyond
