@@ -10,12 +10,12 @@ from scipy.optimize import brentq
 from scipy.special import expit, ndtr, ndtri
 from scipy.stats import qmc
 
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Linear
 from tdisc.methods import make_method
 from tdisc.methods.criterion import ascend
-from tdisc.methods.kernels import KERNELS
 from tdisc.methods.rows import Problem, Rule
-from tdisc.methods.scorers import Linear
-from tdisc.sample import Sample
+from tdisc.numerics.kernels import KERNELS
 
 TAU = 0.1
 CLUSTER_SIZE = 10

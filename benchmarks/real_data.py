@@ -14,8 +14,8 @@ from real_sets import REAL_SETS
 from tabulate import tabulate
 
 import tdisc
+from tdisc.core.folds import stratified_labels
 from tdisc.methods import REGISTRY, make_method
-from tdisc.strata import stratified_labels
 
 FOLDS = 5
 TAUS = (0.05, 0.1, 0.2)

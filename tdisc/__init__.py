@@ -7,11 +7,11 @@ from tdisc.errors import TdiscError, TdiscWarning
 
 if TYPE_CHECKING:
     from tdisc import datasets, ecosystem, plots, population, sklearn  # noqa: F401
-    from tdisc.comparison import Comparison, compare
+    from tdisc.comparison.contest import Comparison, compare
     from tdisc.fitting import fit
     from tdisc.metrics import precision_at
-    from tdisc.results import Results
-    from tdisc.tables import table
+    from tdisc.results.results import Results
+    from tdisc.tables.layout import table
 
 __version__ = "0.1.0"
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from tdisc import terms
-from tdisc.rule import FittedRule
+from tdisc.rule.rule import FittedRule
+from tdisc.tables import terms
 
 if TYPE_CHECKING:
-    from tdisc.results import Results
+    from tdisc.results.results import Results
 
 _LABELS = {
     "tau": "Share selected (tau)",

@@ -3,12 +3,12 @@
 import sys
 from typing import Any
 
+from tdisc.core.parallel import Workers
 from tdisc.design import caller_context, prepare
 from tdisc.ecosystem import register_stargazer
 from tdisc.errors import check_count, check_share
-from tdisc.inference.parallel import Workers
 from tdisc.methods import make_method
-from tdisc.results import Results
+from tdisc.results.results import Results
 
 
 def fit(

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tdisc.arrays import Array
 from tdisc.errors import TdiscError, check_share
+from tdisc.numerics.arrays import Array
 
 _ROUNDING = 1e-12  # 0.07 * 100 is a hair above 7
 

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tdisc import metrics
-from tdisc.arrays import Array
+from tdisc.core.extras import needs
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Linear
 from tdisc.errors import TdiscError, check_count, check_share, warn
-from tdisc.extras import needs
 from tdisc.inference.normalization import Normalization
 from tdisc.methods import make_method
-from tdisc.methods.scorers import Linear
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array
 
 with needs("scikit-learn", "sklearn"):
     from sklearn.base import BaseEstimator, ClassifierMixin

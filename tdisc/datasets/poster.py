@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from tdisc.arrays import Array
 from tdisc.errors import check_choice, check_count
+from tdisc.numerics.arrays import Array
 
 # For each class: the components' shares, and their means as multiples of (1, 0.1, ..., 0.1).
 _MIXTURE = (([0.5, 0.5], [0.0, -2.0]), ([0.1, 0.1, 0.8], [3.0, 4.0, -1.0]))

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from tdisc.arrays import Array
+from tdisc.core.sample import Sample
 from tdisc.design import Design
 from tdisc.errors import TdiscError
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array
 
 
 def common_rows(designs: list[Design]) -> tuple[Array, list[Sample]]:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from tdisc.arrays import Array
 from tdisc.design.columns import Column, listed
 from tdisc.design.expressions import Columns, Expression, Value
 from tdisc.errors import TdiscError
+from tdisc.numerics.arrays import Array
 
 _FEW = 20  # more distinct whole numbers than this are measurements rather than codes
 _NUMBER = re.compile(r"[-+−(]?[$€£¥]? ?[-+]?[.,]?\d[\d.,' \xa0]*(e[-+]?\d+)? ?[%$€£¥]?\)?", re.I)

@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from tdisc.arrays import Array
 from tdisc.errors import TdiscError
+from tdisc.numerics.arrays import Array
 
 Kind = Literal["number", "bool", "text", "category", "date", "other"]
 

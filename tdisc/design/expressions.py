@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tdisc.arrays import Array
 from tdisc.design.columns import Column, from_numbers, from_pandas
 from tdisc.design.scope import LIBRARY, Categories, Snapshot
 from tdisc.errors import TdiscError
+from tdisc.numerics.arrays import Array
 
 Columns = Mapping[str, Column]
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from formulaic.transforms.contrasts import Contrasts, CustomContrasts
 
-from tdisc.arrays import Array
 from tdisc.design.checks import check_complete, check_text, check_usable
 from tdisc.design.columns import Column, as_text, listed
 from tdisc.design.expressions import Expression, Value
 from tdisc.errors import TdiscError
+from tdisc.numerics.arrays import Array
 
 Writer = Callable[[int, Array], object]  # puts one field's values into a design column
 

@@ -8,12 +8,12 @@ from itertools import combinations, product
 
 import numpy as np
 
-from tdisc.arrays import Array
 from tdisc.design.checks import not_finite
 from tdisc.design.columns import listed
 from tdisc.design.expressions import Value
 from tdisc.design.factors import Categorical, Factor
 from tdisc.errors import TdiscError
+from tdisc.numerics.arrays import Array
 
 MAX_COLUMNS = 1000
 _LARGEST = 1e140  # sums of squares must not overflow

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from tdisc.arrays import Array
 from tdisc.design.checks import check_complete
 from tdisc.design.columns import Column, listed
 from tdisc.design.expressions import Expression, Value
 from tdisc.design.variables import as_number
 from tdisc.errors import TdiscError
+from tdisc.numerics.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

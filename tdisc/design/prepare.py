@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from tdisc.arrays import Array
+from tdisc.core.sample import Sample
 from tdisc.design.binding import bind
 from tdisc.design.checks import depends_on_batch, is_rowwise
 from tdisc.design.columns import listed
@@ -18,7 +18,7 @@ from tdisc.design.schema import Design, Schema, required_columns, sample_of
 from tdisc.design.tables import Table, unknown_column
 from tdisc.design.variables import Variable
 from tdisc.errors import TdiscError, warn
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array
 
 
 def prepare(

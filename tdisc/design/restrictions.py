@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tdisc.arrays import Array
 from tdisc.errors import TdiscError
+from tdisc.numerics.arrays import Array
 
 
 def parse_restrictions(

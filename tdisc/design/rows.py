@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.arrays import Array
 from tdisc.design.columns import Column, listed
 from tdisc.design.expressions import Columns
 from tdisc.errors import TdiscError
+from tdisc.numerics.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

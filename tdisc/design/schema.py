@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tdisc.arrays import Array
+from tdisc.core.sample import Sample
 from tdisc.design.checks import depends_on_batch
 from tdisc.design.columns import Column
 from tdisc.design.expressions import Columns, Expression
@@ -18,7 +18,7 @@ from tdisc.design.outcome import Outcome, outcome_labels
 from tdisc.design.rows import Rows, clusters_of, complete_rows, usable_rows, weights_of
 from tdisc.design.tables import Table
 from tdisc.design.variables import Variable
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,13 +9,14 @@ import numpy as np
 from scipy.special import betainc, fdtrc, stdtr
 
 from tdisc import metrics
-from tdisc.arrays import Array, cross_products
+from tdisc.comparison.heldout import cross_score
+from tdisc.comparison.splits import make_splits
+from tdisc.core.parallel import Workers
+from tdisc.core.sample import Sample
 from tdisc.errors import TdiscError
 from tdisc.inference.covariance import count_units, meat, variance_of_sum
-from tdisc.inference.folds import make_splits
-from tdisc.inference.heldout import Candidate, cross_score
-from tdisc.inference.parallel import Workers
-from tdisc.sample import Sample
+from tdisc.methods.base import Candidate
+from tdisc.numerics.arrays import Array, cross_products
 
 DECISIVE = 1e-3  # below the smallest level that tables mark, so the costlier test is skipped
 _MEANS_SHARE = 0.7

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.special import stdtrit
 
-from tdisc.arrays import Array, blocks
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Parametric
 from tdisc.inference.normalization import Normalization
 from tdisc.methods.base import Influence
-from tdisc.methods.scorers import Parametric
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array, blocks
 
 Scores = Callable[[slice], Array]
 _WEAK = 0.2  # radians of error, beyond which the sphere is too curved for the delta method

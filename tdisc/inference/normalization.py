@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.arrays import Array, blocks
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Linear, Parametric, Scorer
 from tdisc.errors import TdiscError, check_choice
-from tdisc.methods.scorers import Linear, Parametric, Scorer
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array, blocks
 
 
 @dataclass(frozen=True)

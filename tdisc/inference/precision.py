@@ -3,7 +3,7 @@
 import numpy as np
 
 from tdisc import metrics
-from tdisc.arrays import Array
+from tdisc.numerics.arrays import Array
 
 
 def boundary_window(score: Array, tau: float, w: Array) -> tuple[float, float, float]:

@@ -1,14 +1,14 @@
 """The bootstrap and subsampling, of rows or of whole clusters, for any statistic."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from tdisc.arrays import Array
-from tdisc.inference.parallel import Workers
-from tdisc.sample import Sample
+from tdisc.core.parallel import Workers
+from tdisc.core.sample import Sample
+from tdisc.numerics.arrays import Array
 
 DEFAULT_REPLICATES = {"bootstrap": 999, "subsample": 200}
 _BATCH = 25  # replicates per task, so that the sample is shipped rarely
@@ -75,7 +75,7 @@ def resample(
         unit = np.argsort(np.argsort(first))[sample.groups]
     units = int(unit.max()) + 1
     size = units if kind == "bootstrap" else subsample_size(sample, units)
-    bare = Sample(sample.x, sample.y, sample.w)
+    bare = replace(sample, groups=None)
     task = partial(_batch, statistic, bare, unit, size, seed)
     step = max(1, min(_BATCH, _BATCH_CELLS // sample.n))
     batches = [range(start, min(start + step, count)) for start in range(0, count, step)]

@@ -6,17 +6,16 @@ from functools import cached_property, partial
 import numpy as np
 
 from tdisc import metrics
-from tdisc.arrays import Array
+from tdisc.core.parallel import Workers
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Linear, Parametric, Scorer
 from tdisc.errors import TdiscError, check_choice, check_count
 from tdisc.inference.covariance import sandwich
-from tdisc.inference.heldout import Candidate
 from tdisc.inference.normalization import Normalization, feature_mean
-from tdisc.inference.parallel import Workers
 from tdisc.inference.precision import boundary_window, threshold_influence
 from tdisc.inference.resampling import DEFAULT_REPLICATES, Replicates, resample
-from tdisc.methods.base import Estimate, Method
-from tdisc.methods.scorers import Linear, Parametric, Scorer
-from tdisc.sample import Sample
+from tdisc.methods.base import Candidate, Estimate, Method
+from tdisc.numerics.arrays import Array
 
 COV_TYPES = ("robust", "cu", "cluster", "bootstrap", "subsample")
 
@@ -162,7 +161,7 @@ def _refitted(
     factors: Array,
 ) -> list[Array | None]:
     def one(factor: Array, scorer: Scorer | None) -> Array | None:
-        resampled = Sample(sample.x, sample.y, sample.w * factor)
+        resampled = replace(sample, w=sample.w * factor)
         if scorer is None:
             rows = np.flatnonzero(factor)
             resampled = sample.take(rows, factor[rows])

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
-from tdisc.arrays import Array
 from tdisc.errors import TdiscError
+from tdisc.numerics.arrays import Array
 
 
 @dataclass(frozen=True)

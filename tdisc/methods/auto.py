@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tdisc import metrics
-from tdisc.arrays import Array, take_rows
+from tdisc.core.folds import stratified_labels
+from tdisc.core.sample import Sample
 from tdisc.methods.base import Estimate, Method
 from tdisc.methods.flexible import candidates
 from tdisc.methods.flexible.blend import Blend, Vote, bounded
@@ -13,8 +14,7 @@ from tdisc.methods.flexible.candidates import Fits
 from tdisc.methods.flexible.stacking import stack
 from tdisc.methods.flexible.training import FOLDS, ROWS_PER_CLASS, train
 from tdisc.methods.neural import Neural
-from tdisc.sample import Sample
-from tdisc.strata import stratified_labels
+from tdisc.numerics.arrays import Array, take_rows
 
 _REQUIRED_LEAD = 1.0  # standard errors
 _FEWEST_ROWS = 15  # of each outcome

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from tdisc.arrays import Array
-from tdisc.methods.scorers import Parametric, Scorer
-from tdisc.sample import Sample
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Parametric, Scorer
+from tdisc.numerics.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,3 +99,13 @@ class Method(ABC):
     def for_folds(self) -> "Method":
         """The method as cross-validation runs it, without work that only proves a result."""
         return self
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A method with all that it needs to be refitted from scratch."""
+
+    method: Method
+    sample: Sample
+    tau: float
+    seed: int

@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from tdisc.arrays import Array, gram
-from tdisc.methods.kernels import Kernel
 from tdisc.methods.rows import Rows, Rule
+from tdisc.numerics.arrays import Array, gram
+from tdisc.numerics.kernels import Kernel
 
 
 @dataclass(frozen=True, eq=False)

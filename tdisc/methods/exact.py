@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from tdisc import metrics
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Linear
 from tdisc.methods.halfspace.optimum import StepEstimate, StepMethod
 from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution
-from tdisc.methods.scorers import Linear
 from tdisc.methods.smoothed import Smoothed
-from tdisc.sample import Sample
 
 _SATURATED = (
     "The rule selects as many positives as any set of this size could, and so may directions "

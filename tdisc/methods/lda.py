@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.arrays import Array, cross_products
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Linear
 from tdisc.methods.base import Estimate, Influence, Method
-from tdisc.methods.scorers import Linear
-from tdisc.moments import Moments
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array, cross_products
+from tdisc.numerics.moments import Moments
 
 
 def least_squares_direction(sample: Sample, w: Array, moments: Moments) -> Array:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.arrays import Array, blocks
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Linear
 from tdisc.methods.base import Estimate, Influence, Method
-from tdisc.methods.scorers import Linear
-from tdisc.moments import Moments
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array, blocks
+from tdisc.numerics.moments import Moments
 
 _MAX_STEPS = 35
 _TOLERANCE = 1e-5  # a step, in whitened units

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Linear
 from tdisc.errors import check_share
 from tdisc.methods.halfspace.optimum import StepEstimate, StepMethod
 from tdisc.methods.halfspace.own_rule import OwnRuleEstimate, gains, unidentified
 from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution
-from tdisc.methods.scorers import Linear
 from tdisc.methods.smoothed_maxscore import SmoothedMaxScore
-from tdisc.sample import Sample
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
+from tdisc.core.folds import stratified_labels
+from tdisc.core.sample import Sample
 from tdisc.errors import TdiscError, check_count
 from tdisc.methods.base import Estimate, Method
 from tdisc.methods.flexible.network import Network
 from tdisc.methods.flexible.training import FOLDS, ROWS_PER_CLASS, train
-from tdisc.sample import Sample
-from tdisc.strata import stratified_labels
 
 MAX_UNITS, MAX_LAYERS = 256, 4
 

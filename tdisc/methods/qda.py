@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.arrays import Array, blocks
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Quadratic
 from tdisc.errors import TdiscError
 from tdisc.methods.base import Estimate, Influence, Method
-from tdisc.methods.scorers import Quadratic
-from tdisc.moments import Moments
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array, blocks
+from tdisc.numerics.moments import Moments
 
 MAX_COLUMNS = 100  # 5,150 terms
 _SINGULAR = 1e-8  # a class's variance in some direction, as a share of the overall variance

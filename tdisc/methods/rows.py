@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from tdisc import metrics
-from tdisc.arrays import Array, blocks, coordinates, take_rows
-from tdisc.methods.kernels import Kernel
-from tdisc.sample import Sample
+from tdisc.core.sample import Sample
+from tdisc.numerics.arrays import Array, blocks, coordinates, take_rows
+from tdisc.numerics.kernels import Kernel
 
 _ALL_ROWS = 20_000  # below this, picking out the boundary's rows costs more than it saves
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import ndtri
 
-from tdisc.arrays import Array, gram
 from tdisc.methods.rows import Problem, Rule
+from tdisc.numerics.arrays import Array, gram
 
 # Bandwidth, step in radians, steps, and the share of the starts that go on.
 _STAGES = ((0.45, 0.45, 3, 0.5), (0.33, 0.25, 3, 0.5), (0.25, 0.13, 3, 1.0), (0.25, 0.05, 3, 1.0))

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tdisc.arrays import Array
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Linear
 from tdisc.errors import TdiscError, check_choice, check_positive, check_share
 from tdisc.methods import search
 from tdisc.methods.base import Estimate, Influence, Method
@@ -13,11 +14,10 @@ from tdisc.methods.criterion import Point, ascend
 from tdisc.methods.halfspace.horowitz import WIDER, Expansion, suggest_bandwidth
 from tdisc.methods.halfspace.own_rule import OwnRuleEstimate, gains, unidentified
 from tdisc.methods.halfspace.problem import SAME_BASIN, generic, unit
-from tdisc.methods.kernels import KERNELS, Kernel
 from tdisc.methods.lda import least_squares_direction
 from tdisc.methods.rows import Problem, Rows, Rule
-from tdisc.methods.scorers import Linear
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array
+from tdisc.numerics.kernels import KERNELS, Kernel
 
 _GAUSSIAN = KERNELS["gaussian"]
 _PILOT_ROWS = 15_000  # per class

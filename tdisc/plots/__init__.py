@@ -4,7 +4,7 @@ The rule is always a thick solid line or a filled mark, and the logit a thin das
 hollow one, so that every figure reads in greyscale.
 """
 
-from tdisc.extras import needs
+from tdisc.core.extras import needs
 
 with needs("matplotlib", "plot"):
     import matplotlib  # noqa: F401

@@ -7,11 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
-from tdisc import terms, wording
 from tdisc.errors import TdiscError, check_positive
 from tdisc.plots import style
 from tdisc.report.numbers import percent
-from tdisc.results import Results
+from tdisc.results import wording
+from tdisc.results.results import Results
+from tdisc.tables import terms
 
 _MOST_LINES = 4
 

@@ -6,15 +6,15 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from tdisc import metrics
-from tdisc.arrays import Array
+from tdisc.core.scorers import Linear
 from tdisc.errors import TdiscError, check_choice, check_positive
 from tdisc.methods.criterion import Point, tangent_basis
-from tdisc.methods.kernels import KERNELS
 from tdisc.methods.rows import Problem, Rule
-from tdisc.methods.scorers import Linear
+from tdisc.numerics.arrays import Array
+from tdisc.numerics.kernels import KERNELS
 from tdisc.plots import style
 from tdisc.report.numbers import percent
-from tdisc.results import Results
+from tdisc.results.results import Results
 
 _MOST_POINTS = 6000  # of each class
 _GRID = 300

@@ -8,15 +8,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from tdisc import wording
-from tdisc.arrays import Array
+from tdisc.comparison.gains import running_totals
+from tdisc.comparison.heldout import HeldOut
+from tdisc.comparison.path import DEFAULT_SHARES
+from tdisc.core.sample import Sample
 from tdisc.errors import TdiscError, check_count, check_share
-from tdisc.gains import running_totals
-from tdisc.inference.heldout import HeldOut
-from tdisc.path import DEFAULT_SHARES
+from tdisc.numerics.arrays import Array
 from tdisc.plots import style
-from tdisc.results import Results
-from tdisc.sample import Sample
+from tdisc.results import wording
+from tdisc.results.results import Results
 
 _CURVE_POINTS = 2000
 _COLUMNS = ("precision", "lower", "upper", "lift", "lift_lower", "lift_upper")

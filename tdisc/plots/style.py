@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from tdisc.arrays import Array
+from tdisc.core.sample import Sample
 from tdisc.errors import TdiscError
-from tdisc.results import Results
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array
+from tdisc.results.results import Results
 
 INK, ACCENT, PALE = "#12355b", "#c8553d", "#b8b8b8"
 RULE: dict[str, Any] = {"color": INK, "linewidth": 2.4, "linestyle": "-"}

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, logsumexp, ndtr, ndtri
 
 from tdisc import metrics
-from tdisc.arrays import Array
 from tdisc.errors import TdiscError, check_count, check_share
+from tdisc.numerics.arrays import Array
 from tdisc.population.search import Components, local_maxima, profile
 
 _POINTS = 2**16  # per component; integrals are then good to about 1e-4 in 2 columns and 1e-3 in 20

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from tdisc.arrays import Array
 from tdisc.errors import TdiscError
+from tdisc.numerics.arrays import Array
 
 _RANDOM_STARTS = 200
 _MOST_POLISHED = 20

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tdisc import metrics
-from tdisc.arrays import Array
-from tdisc.methods.scorers import Scorer
-from tdisc.sample import Sample
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Scorer
+from tdisc.numerics.arrays import Array
 
 _BOUND = 4.0  # log odds from the threshold
 

@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Linear, Scorer
 from tdisc.methods.flexible.blend import Clipped
 from tdisc.methods.flexible.splines import fit_splines
 from tdisc.methods.flexible.trees import fit_trees
 from tdisc.methods.logit import Logit
 from tdisc.methods.qda import Qda
-from tdisc.methods.scorers import Linear, Scorer
 from tdisc.methods.smoothed import Smoothed
-from tdisc.sample import Sample
 
 _NARROW = 50  # columns; with more, QDA and the smoothed rule are slow and too noisy to help
 _QDA_REACH = 6.0  # standard deviations

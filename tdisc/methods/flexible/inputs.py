@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from tdisc.arrays import Array
-from tdisc.sample import Sample
+from tdisc.core.sample import Sample
+from tdisc.numerics.arrays import Array
 
 _LEVELS = ndtr(np.linspace(-3, 3, 19))
 _REACH = 4.0  # standard deviations

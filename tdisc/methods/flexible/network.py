@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.arrays import Array, blocks
+from tdisc.core.scorers import Scorer, steady
 from tdisc.methods.flexible.inputs import Inputs
-from tdisc.methods.scorers import Scorer, steady
+from tdisc.numerics.arrays import Array, blocks
 
 #: Weights (networks, units, inputs) and biases (networks, units, 1).
 Layer = tuple[Array, Array]

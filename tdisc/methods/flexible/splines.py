@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tdisc.arrays import Array, blocks
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Scorer
 from tdisc.methods.flexible.inputs import Inputs, evidence_weights
 from tdisc.methods.logit import expit
-from tdisc.methods.scorers import Scorer
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array, blocks
 
 _KNOTS = 6
 _BENT_COLUMNS = 30

@@ -10,10 +10,10 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.special import ndtri
 
-from tdisc.arrays import Array
+from tdisc.core.sample import Sample
 from tdisc.methods.flexible.inputs import evidence_weights
 from tdisc.methods.logit import expit
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array
 
 _WINDOW = 2.0  # in normal scores of the rank
 _SHRINKAGE = 30.0  # giving all the weight to one other rule costs half this in log likelihood

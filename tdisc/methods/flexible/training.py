@@ -9,12 +9,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from tdisc import metrics
-from tdisc.arrays import Array
+from tdisc.core.sample import Sample
 from tdisc.methods.flexible.inputs import Inputs, evidence_weights
 from tdisc.methods.flexible.network import Network, forward, member_scores
 from tdisc.methods.flexible.weights import Weights
-from tdisc.moments import Moments
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array
+from tdisc.numerics.moments import Moments
 
 FOLDS = 5
 ROWS_PER_CLASS = 150_000  # more would hardly be drawn

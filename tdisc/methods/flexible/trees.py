@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.arrays import Array, blocks
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Scorer
 from tdisc.methods.flexible.inputs import evidence_weights
 from tdisc.methods.logit import expit
-from tdisc.methods.scorers import Scorer
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array, blocks
 
 _TREES, _DEPTH, _BINS = 30, 4, 48
 _RATE = 0.25

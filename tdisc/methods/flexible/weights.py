@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from tdisc.arrays import Array
 from tdisc.methods.flexible.network import Layer
+from tdisc.numerics.arrays import Array
 
 
 class Weights:

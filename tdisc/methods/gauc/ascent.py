@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.arrays import Array
 from tdisc.methods.gauc.classes import Classes, unit
 from tdisc.methods.gauc.criterion import Criterion
 from tdisc.methods.gauc.utilities import Utility
+from tdisc.numerics.arrays import Array
 
 _MAX_STEPS = 200
 _WIDEST_STEP = 0.4  # radians

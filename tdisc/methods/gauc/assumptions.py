@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.arrays import Array
 from tdisc.methods.gauc.classes import Classes, tangents, unit
+from tdisc.numerics.arrays import Array
 
 _MAX_STEPS = 25
 _WIDEST_STEP = 0.3  # radians

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from tdisc.arrays import Array, blocks, gram
+from tdisc.core.sample import Sample
 from tdisc.methods.gauc.pairs import Pairs
-from tdisc.moments import Moments
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array, blocks, gram
+from tdisc.numerics.moments import Moments
 
 # S keeps this much of the variance between the classes, so that a column which is constant
 # within each is not dropped. Fisher's direction does not change.

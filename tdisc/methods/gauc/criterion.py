@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from tdisc.arrays import Array
 from tdisc.methods.gauc.classes import Classes, tangents
 from tdisc.methods.gauc.utilities import Utility
+from tdisc.numerics.arrays import Array
 
 
 class Criterion:

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.polynomial import Polynomial
 from scipy import fft
 
-from tdisc.arrays import Array
 from tdisc.methods.gauc.pairs import Pairs
 from tdisc.methods.gauc.utilities import STEPS_PER_WIDTH, Utility
+from tdisc.numerics.arrays import Array
 
 _FLOOR = 1e-3  # added to f, so that log f levels off in the tails
 _MARGIN = 7 * STEPS_PER_WIDTH  # nodes beyond the last pair that the kernel still reaches

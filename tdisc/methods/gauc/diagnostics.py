@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from tdisc.core.sample import Sample
 from tdisc.errors import TdiscError
 from tdisc.methods.gauc.assumptions import ClassView, most_favourable
 from tdisc.methods.gauc.classes import Classes
-from tdisc.sample import Sample
 
 _MAX_ROWS = 20_000  # of each class
 _LEVEL = 0.05

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from tdisc.arrays import Array
+from tdisc.core.scorers import Linear
 from tdisc.methods.gauc.ascent import Position
 from tdisc.methods.gauc.criterion import Criterion
 from tdisc.methods.gauc.density import Density, LogDensity
 from tdisc.methods.gauc.plateau import Plateau
 from tdisc.methods.gauc.utilities import SmoothStep
-from tdisc.methods.scorers import Linear
 from tdisc.metrics import auc
+from tdisc.numerics.arrays import Array
 
 _DRIFT_LEVEL = 1e-3
 _AUC_LOSS = 0.002  # less than this is not worth a word

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.arrays import Array
 from tdisc.methods.gauc.pairs import Pairs
+from tdisc.numerics.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tdisc.arrays import Array
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Linear
 from tdisc.methods.base import Estimate, Influence
 from tdisc.methods.gauc.classes import Classes
 from tdisc.methods.gauc.density import Density, LogDensity, default_bandwidth
@@ -15,9 +16,8 @@ from tdisc.methods.gauc.plateau import Plateau
 from tdisc.methods.gauc.rules import Solution
 from tdisc.methods.gauc.sandwich import Linearization, closed_form
 from tdisc.methods.gauc.utilities import SmoothStep
-from tdisc.methods.scorers import Linear
-from tdisc.moments import Moments
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array
+from tdisc.numerics.moments import Moments
 
 if TYPE_CHECKING:
     from tdisc.methods.gauc.diagnostics import Diagnostics

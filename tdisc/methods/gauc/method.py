@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.arrays import Array
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Linear
 from tdisc.errors import TdiscError, check_choice, check_positive
 from tdisc.methods.base import Estimate, Method
 from tdisc.methods.gauc import rules
@@ -17,8 +18,7 @@ from tdisc.methods.gauc.estimate import GaucEstimate, GaucRule
 from tdisc.methods.gauc.plateau import Plateau
 from tdisc.methods.gauc.sandwich import Linearization
 from tdisc.methods.gauc.utilities import Line
-from tdisc.methods.scorers import Linear
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array
 
 DENSITY_BASED = ("optimal", "upper", "approx")
 NAMES = ("auc", *DENSITY_BASED, "linear")

@@ -12,7 +12,7 @@ from numpy import fft
 from scipy import sparse
 from scipy.fft import next_fast_len
 
-from tdisc.arrays import Array, blocks
+from tdisc.numerics.arrays import Array, blocks
 
 _SHORT_GRID = 2**13  # nodes; a longer grid leaves its outermost rows out
 _LONGEST_GRID = 2**17

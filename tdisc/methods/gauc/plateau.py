@@ -6,17 +6,16 @@ So along the flattest axis the direction is turned until the slope is significan
 sets the standard error.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tdisc.arrays import Array
 from tdisc.methods.gauc.classes import Classes
 from tdisc.methods.gauc.criterion import Criterion
 from tdisc.methods.gauc.efficiency import VarianceTerms
 from tdisc.methods.gauc.sandwich import Linearization
-from tdisc.moments import Moments
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array
+from tdisc.numerics.moments import Moments
 
 _CRITICAL = 1.96
 _QUADRATIC = 0.03  # radians within which the curvature does not change
@@ -76,7 +75,7 @@ def _arc(here: Criterion, axis: Array) -> tuple[list[float], float, Array]:
     """The angles not rejected, the sandwich's own reach, and the axis as coefficients."""
     classes = here.classes
     z = np.array([classes.scores(here.direction), classes.scores(axis)]).T
-    sample = Sample(z, classes.sample.y, classes.sample.w, classes.sample.groups)
+    sample = replace(classes.sample, x=z)
     plane = Classes(sample, classes.members, classes.share, Moments(np.zeros(2), np.eye(2)))
     reach = _CRITICAL * _slope(plane, here, 0.0)[1] / (axis @ here.curvature @ axis)
     angles = [side * _turn(plane, here, side, min(reach, 0.6)) for side in (-1, 1)]

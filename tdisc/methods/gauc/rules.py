@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from tdisc.arrays import Array
 from tdisc.methods.gauc.ascent import Position, climb
 from tdisc.methods.gauc.classes import Classes
 from tdisc.methods.gauc.density import LogDensity, default_bandwidth
@@ -17,6 +16,7 @@ from tdisc.methods.gauc.search import (
     sharpen,
 )
 from tdisc.methods.gauc.utilities import Line, SmoothStep, Supplied, Utility
+from tdisc.numerics.arrays import Array
 
 _PILOT_ROWS = 6_000  # of each class
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.arrays import Array
 from tdisc.methods.base import Influence
 from tdisc.methods.gauc.classes import Classes
 from tdisc.methods.gauc.criterion import Criterion
 from tdisc.methods.gauc.efficiency import VarianceTerms
 from tdisc.methods.gauc.pairs import Pairs
+from tdisc.numerics.arrays import Array
 
 _MAX_LEVERAGE = 0.5
 

@@ -5,10 +5,10 @@ from itertools import product
 import numpy as np
 from scipy.special import ndtri
 
-from tdisc.arrays import Array, gram, row_sums
 from tdisc.methods.gauc.ascent import Position, climb
 from tdisc.methods.gauc.classes import Classes, class_shares
 from tdisc.methods.gauc.utilities import Utility
+from tdisc.numerics.arrays import Array, gram, row_sums
 
 ROUGH = 5e-3  # radians; enough for a start
 _SCREENING_ROWS = 400  # of each class

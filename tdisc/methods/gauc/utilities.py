@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr
 
-from tdisc.arrays import Array
 from tdisc.errors import TdiscError
 from tdisc.methods.gauc.pairs import Pairs
+from tdisc.numerics.arrays import Array
 
 STEPS_PER_WIDTH = 10
 _FIVE_POINTS = np.array([[0, 0, 12, 0, 0], [1, -8, 0, 8, -1], [-1, 16, -30, 16, -1]]) / 12

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tdisc.arrays import Array
 from tdisc.methods.halfspace.problem import Problem, unit
+from tdisc.numerics.arrays import Array
 
 _STRIDE = 0.8  # the length of a step, and of its random part, in window widths
 _CULL_EVERY = 15  # steps after which the best quarter of the climbers replaces the worst

@@ -14,9 +14,9 @@ from itertools import count, product
 
 import numpy as np
 
-from tdisc.arrays import Array
 from tdisc.methods.halfspace.budget import Budget
 from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution, generic
+from tdisc.numerics.arrays import Array
 
 _FLAT = 1e-10  # standard deviations within which points count as lying in a hyperplane
 _NARROWEST = 1e-13  # a cone that double precision cannot usefully halve

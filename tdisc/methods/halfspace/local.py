@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from tdisc.arrays import Array
 from tdisc.methods.halfspace.annealing import anneal
 from tdisc.methods.halfspace.lines import walk
 from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution, unit
+from tdisc.numerics.arrays import Array
 
 _WIDEST = 0.6  # the first smoothing window, in standard deviations of the score
 _NARROWEST = 20  # the last one, in units of 1 / n

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from tdisc.arrays import Array
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Linear, Parametric
 from tdisc.errors import check_positive
 from tdisc.methods.base import Estimate, Method
 from tdisc.methods.halfspace import cones, local
@@ -14,8 +15,7 @@ from tdisc.methods.halfspace.budget import Budget
 from tdisc.methods.halfspace.cell import centered
 from tdisc.methods.halfspace.problem import SAME_BASIN, Problem, Solution, generic, unit
 from tdisc.methods.lda import least_squares_direction
-from tdisc.methods.scorers import Linear, Parametric
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array
 
 _SWEPT = 2  # dimensions up to which the optimum takes no search and no time limit
 _RESERVE = 0.3  # the share of the time that the cones leave to HiGHS

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri
 
-from tdisc.arrays import Array
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Linear
 from tdisc.methods.base import Estimate
-from tdisc.methods.scorers import Linear
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array
 
 
 def gains(sample: Sample, alpha: float) -> Array:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.arrays import Array, row_sums, take_rows
-from tdisc.sample import Sample
+from tdisc.core.sample import Sample
+from tdisc.numerics.arrays import Array, row_sums, take_rows
 
 #: Values closer than this, in rows of average weight, are equal.
 TOLERANCE = 1e-7

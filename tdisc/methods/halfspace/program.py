@@ -11,10 +11,10 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, milp
 
-from tdisc.arrays import Array
 from tdisc.methods.halfspace.budget import Budget
 from tdisc.methods.halfspace.cell import separate
 from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution
+from tdisc.numerics.arrays import Array
 
 _OPTIMAL, _INFEASIBLE = 0, 2
 _RESOLUTION = 1e-5  # the least improvement that is sought, in points of average mass

@@ -9,8 +9,8 @@ a multiple of the error itself. Thin data widen it further, which leans towards 
 
 import numpy as np
 
-from tdisc.methods.kernels import on_grid
 from tdisc.methods.smoothed.boundary import Boundary
+from tdisc.numerics.kernels import on_grid
 
 WIDEST = 4.0  # wider windows are flat over the data
 _RATE_CONSTANT = 1.5

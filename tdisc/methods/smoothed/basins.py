@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tdisc import metrics
-from tdisc.arrays import Array
-from tdisc.methods.kernels import KERNELS, on_grid
 from tdisc.methods.rows import Problem, Rows, Rule
 from tdisc.methods.smoothed import bandwidth, boundary
 from tdisc.methods.smoothed.boundary import Curve, Prior
+from tdisc.numerics.arrays import Array
+from tdisc.numerics.kernels import KERNELS, on_grid
 
 PILOT_BANDWIDTH = 0.42
 _SAME = 0.85  # cosine above which two directions share a basin

@@ -14,12 +14,12 @@ from functools import cached_property
 
 import numpy as np
 
-from tdisc.arrays import Array, blocks
+from tdisc.core.sample import Sample
 from tdisc.methods.criterion import Point
-from tdisc.methods.kernels import Kernel
 from tdisc.methods.logit import expit
 from tdisc.methods.rows import Rows, Rule
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array, blocks
+from tdisc.numerics.kernels import Kernel
 
 _FLAT = 1e-3  # a slope below this, per standard deviation of the score, is no slope
 _RIDGE = 0.1

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 
-from tdisc.arrays import Array
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Linear
 from tdisc.methods.base import Estimate, Influence
 from tdisc.methods.criterion import Point
-from tdisc.methods.kernels import KERNELS
 from tdisc.methods.rows import Problem, Rule
-from tdisc.methods.scorers import Linear
 from tdisc.methods.smoothed.boundary import Boundary, Curve, Jacobian, Prior
 from tdisc.methods.smoothed.influence import corrected_influence, plain_influence
 from tdisc.methods.smoothed.reweighting import reweighted_slopes
-from tdisc.sample import Sample
+from tdisc.numerics.arrays import Array
+from tdisc.numerics.kernels import KERNELS
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -6,11 +6,11 @@ against some clump, where the curvature is steep and says nothing about that ran
 
 import numpy as np
 
-from tdisc.arrays import Array
 from tdisc.methods.rows import Problem
 from tdisc.methods.smoothed import boundary
 from tdisc.methods.smoothed.basins import Contest
 from tdisc.methods.smoothed.boundary import Boundary, Jacobian, Prior
+from tdisc.numerics.arrays import Array
 
 _REGULAR = (-1.0, 0.5)  # drift over information, along any axis
 _FACTORS = (0.5, 1.25)

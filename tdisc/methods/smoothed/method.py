@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Linear
 from tdisc.errors import TdiscError, check_choice, check_positive
 from tdisc.methods import search
 from tdisc.methods.base import Estimate, Method
 from tdisc.methods.criterion import Point, ascend
-from tdisc.methods.kernels import KERNELS, Kernel
 from tdisc.methods.rows import Problem, Rows, Rule
-from tdisc.methods.scorers import Linear
 from tdisc.methods.smoothed import basins, boundary
 from tdisc.methods.smoothed.boundary import Curve, Prior
 from tdisc.methods.smoothed.estimate import SmoothedEstimate
-from tdisc.sample import Sample
+from tdisc.numerics.kernels import KERNELS, Kernel
 
 _PILOT_ROWS = 15_000  # per class
 

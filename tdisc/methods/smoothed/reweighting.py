@@ -6,9 +6,9 @@ is two matrix products.
 
 import numpy as np
 
-from tdisc.arrays import Array, blocks
 from tdisc.methods.logit import expit
 from tdisc.methods.smoothed.boundary import Boundary, Jacobian
+from tdisc.numerics.arrays import Array, blocks
 
 _STEPS = 12
 _TOLERANCE = 0.02  # of the bandwidth; what is left after such a step is about a third of it

@@ -1,0 +1,34 @@
+"""Permutation importance, for rules that have no coefficients to read."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tdisc import metrics
+from tdisc.core.sample import Sample
+from tdisc.core.scorers import Scorer
+from tdisc.numerics.arrays import Array
+
+_ROWS = 20_000
+_REPEATS = 3
+_CELLS = 1e8  # scored in all; wide designs get one repeat, then fewer rows
+
+
+def precision_lost(
+    scorer: Scorer, sample: Sample, tau: float, terms: Sequence[Sequence[int]], seed: int
+) -> Array:
+    """For each group of columns, the precision that shuffling it among the rows costs."""
+    rng = np.random.default_rng(seed)
+    affordable = int(_CELLS / (len(terms) * sample.p))
+    rows = min(sample.n, _ROWS, max(affordable, int(50 / tau)))
+    repeats = max(1, min(_REPEATS, affordable // rows))
+    sample = sample.take(sample.order[rng.permutation(sample.n)[:rows]])
+    whole = metrics.precision(sample.y, scorer(sample.x), tau, sample.w)
+    lost = np.zeros(len(terms))
+    for _ in range(repeats):
+        donors, x = rng.permutation(sample.n), sample.x.copy(order="F")
+        for i, columns in enumerate(terms):
+            x[:, columns] = sample.x[:, columns][donors]
+            lost[i] += whole - metrics.precision(sample.y, scorer(x), tau, sample.w)
+            x[:, columns] = sample.x[:, columns]
+    return lost / repeats

@@ -1,0 +1,1 @@
+"""What every layer shares: the sample, scores as functions, folds and workers."""

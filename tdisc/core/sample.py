@@ -1,0 +1,189 @@
+"""The arrays that every method sees."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tdisc.numerics.arrays import Array, row_sums, take_rows
+from tdisc.numerics.moments import Moments, tameness
+
+_TAIL = 0.1  # the largest amounts form a stratum, so that every fold and subsample has its share
+
+
+@dataclass(frozen=True, eq=False)
+class Assignment:
+    """Who was treated, and what it takes to estimate each row's effect.
+
+    Attributes:
+        treated: 0 or 1.
+        controls: The confounders, rows by columns.
+        propensity: Each row's known chance of treatment, or None if it must be estimated.
+        learner: A scikit-learn regressor for the nuisance fits, or None for the default.
+    """
+
+    treated: Array
+    controls: Array
+    propensity: Array | None = None
+    learner: Any = None
+
+    def take(self, rows: Array) -> "Assignment":
+        controls, propensity = take_rows(self.controls, rows), _take(self.propensity, rows)
+        return Assignment(self.treated[rows], controls, propensity, self.learner)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Complete rows, as float64. Nothing writes to these arrays.
+
+    A rule maximises the sum of `w * gain` over the rows that it selects, and may spend a share
+    tau of the sum of `w * cost`. Methods see a sample with no cost: see `per_unit_cost`.
+
+    Attributes:
+        x: Rows by columns, column-major, with no intercept.
+        y: The observed outcome.
+        gain: What selecting a row is worth: `y`, its effect score, or either per unit of cost.
+        w: Positive sampling weights with mean 1; all ones when there are none.
+        stratum: Small whole numbers, within which folds and subsamples are drawn.
+        binary: Whether the gain is a yes or no, so that scores are log odds.
+        groups: Cluster codes 0, 1, ..., or None. Folds and resamples keep these whole.
+        second_groups: The codes of a second clustering, which has at least as many clusters.
+        cost: Positive, or None if every row costs the same.
+        assignment: The treatment, if the gain is its effect.
+    """
+
+    x: Array
+    y: Array
+    gain: Array
+    w: Array
+    stratum: Array
+    binary: bool = True
+    groups: Array | None = None
+    second_groups: Array | None = None
+    cost: Array | None = None
+    assignment: Assignment | None = None
+
+    @classmethod
+    def of(
+        cls,
+        x: Array,
+        y: Array,
+        w: Array | None = None,
+        groups: Array | None = None,
+        *,
+        amount: bool = False,
+        second_groups: Array | None = None,
+        cost: Array | None = None,
+        assignment: Assignment | None = None,
+    ) -> "Sample":
+        """With an `assignment`, the gain is `y` until effect scores replace it."""
+        x, y = np.asfortranarray(x, dtype=float), np.asarray(y, dtype=float)
+        w = np.ones(len(y)) if w is None else w / np.mean(w)
+        stratum = (y > np.quantile(y, 1 - _TAIL) if amount else y).astype(np.int8)
+        if assignment is not None:
+            stratum += 2 * assignment.treated.astype(np.int8)
+        binary = not amount and cost is None and assignment is None
+        return cls(x, y, y, w, stratum, binary, groups, second_groups, cost, assignment)
+
+    def per_unit_cost(self) -> "Sample":
+        """The same problem with no cost: each row weighs its cost, and gains per unit of it."""
+        if self.cost is None:
+            return self
+        w = self.w * self.cost
+        return replace(self, gain=self.gain / self.cost, w=w / w.mean(), cost=None)
+
+    @property
+    def n(self) -> int:
+        return self.x.shape[0]
+
+    @property
+    def p(self) -> int:
+        return self.x.shape[1]
+
+    @cached_property
+    def rate(self) -> float:
+        """The weighted mean gain: for a yes or no, the share of positives."""
+        return float(self.w @ self.gain / self.n)
+
+    @cached_property
+    def effective_size(self) -> float:
+        """Kish's effective number of rows."""
+        return float(self.n**2 / (self.w @ self.w))
+
+    @cached_property
+    def moments(self) -> Moments:
+        return Moments.of(self.x, self.w)
+
+    @cached_property
+    def tame_w(self) -> Array:
+        """The weights with wild rows faded out; `w` itself when there are none."""
+        factor = tameness(self.x, self.w, self.moments)
+        return self.w if factor is None else self.w * factor
+
+    @cached_property
+    def tame_moments(self) -> Moments:
+        """Moments that a wild row does not move."""
+        return self.moments if self.tame_w is self.w else Moments.of(self.x, self.tame_w)
+
+    @cached_property
+    def order(self) -> Array:
+        """Row positions, by stratum, in an order that depends only on the rows' content.
+
+        Whatever is drawn along it is the same for any row order and any units.
+        """
+        moments = self.tame_moments
+        mix = np.sin(np.arange(1.0, self.p + 1) ** 2) / np.where(moments.varies, moments.sd, np.inf)
+        key = row_sums(self.x, mix) - moments.mean @ mix
+        key = np.arctan(key) + 4 * self.stratum + 1e-9 * self.w
+        if not self.binary:
+            key += 1e-8 * np.arctan((self.y - self.y.mean()) / (self.y.std() or 1.0))
+        if self.groups is not None:  # equal rows of different clusters are told apart by those
+            key += 1e-7 * np.sin(np.bincount(self.groups, key))[self.groups]
+        return np.argsort(key)
+
+    def take(self, rows: Array, counts: Array | None = None) -> "Sample":
+        """The rows at these integer positions, each `counts` times if that is given."""
+        w = self.w[rows] if counts is None else self.w[rows] * counts
+        return Sample(
+            take_rows(self.x, rows),
+            self.y[rows],
+            self.gain[rows],
+            w / w.mean(),
+            self.stratum[rows],
+            self.binary,
+            _renumbered(self.groups, rows),
+            _renumbered(self.second_groups, rows),
+            _take(self.cost, rows),
+            None if self.assignment is None else self.assignment.take(rows),
+        )
+
+    def thinned(self, per_class: int) -> "Sample":
+        """At most `per_class` rows of each stratum, weighted to stand for the whole sample."""
+        sizes = np.bincount(self.stratum)
+        if sizes.max() <= per_class:
+            return self.take(self.order)
+        rows, counts = [], []
+        for members in np.split(self.order, np.cumsum(sizes)[:-1]):
+            share = np.ones(len(members))
+            if len(members) > per_class:
+                total = np.cumsum(self.w[members])
+                step = total[-1] / per_class
+                hits = np.searchsorted(total, (np.arange(per_class) + 0.382) * step)
+                hits, times = np.unique(hits, return_counts=True)
+                members = members[hits]
+                share = times * step / self.w[members]
+            rows.append(members)
+            counts.append(share)
+        return self.take(np.concatenate(rows), np.concatenate(counts))
+
+
+def _take(values: Array | None, rows: Array) -> Array | None:
+    return None if values is None else values[rows]
+
+
+def _renumbered(codes: Array | None, rows: Array) -> Array | None:
+    if codes is None:
+        return None
+    kept = codes[rows]
+    return (np.cumsum(np.bincount(kept) > 0) - 1)[kept]

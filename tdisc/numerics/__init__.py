@@ -1,0 +1,1 @@
+"""Numerical routines, each written once. They see arrays and nothing else."""

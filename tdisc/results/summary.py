@@ -1,0 +1,202 @@
+"""The summary of one fit, and of a comparison."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from tdisc.errors import TdiscError
+from tdisc.report import Report
+from tdisc.report.blocks import Facts, Row, Table
+from tdisc.report.numbers import alike, count, fixed, number, p_value, percent
+from tdisc.results import wording
+
+if TYPE_CHECKING:
+    from tdisc.comparison.contest import Comparison
+    from tdisc.results.results import Results
+
+_DEFAULT_FOLDS = 5
+
+
+def summarize(results: "Results", cv: Any = _DEFAULT_FOLDS) -> Report:
+    """The fit beside the logit: coefficients, then precision in sample and held out."""
+    comparison, verdict = _held_out(results, cv)
+    withheld = wording.withheld(results)
+    estimates = _coefficients(results, not withheld) if results.cov_type else _importance(results)
+    blocks: list[Facts | Table | str] = [
+        Facts(dict(_facts(results))),
+        estimates,
+        _precision(results, comparison),
+    ]
+    if withheld:
+        blocks.append(withheld + " Tests and intervals are left out." * bool(results.cov_type))
+    if verdict:
+        blocks.append(verdict)
+    return Report(results.method.title, blocks, list(dict.fromkeys(_notes(results, comparison))))
+
+
+def _held_out(results: "Results", cv: Any) -> tuple["Comparison | None", str]:
+    """The cross-validation, and what to conclude from it."""
+    if cv is None:
+        return None, "Precision in sample flatters a rule. summary(cv=5) tests it on unseen rows."
+    try:
+        comparison = results.cross_validate(cv)
+    except TdiscError as error:
+        # A sample too small for the default folds still deserves its summary.
+        if not (isinstance(cv, int) and cv == _DEFAULT_FOLDS):
+            raise
+        return None, f"Cross-validation is left out. {error}"
+    if results.logit is results:
+        return comparison, ""
+    name = comparison.frame.index[0]
+    return comparison, wording.verdict(comparison, name, "Verdict: on held-out rows, the rule")
+
+
+def _facts(results: "Results") -> Iterator[tuple[str, str]]:
+    design, schema = results.design, results.design.schema
+    yield "Formula", schema.formula
+    yield "Outcome", schema.outcome
+    yield "Positive label", str(schema.positive)
+    yield "Rows used", count(results.nobs)
+    reasons = ", ".join(f"{rows:,} ({why})" for why, rows in design.dropped.items() if rows)
+    yield "Rows dropped", reasons or "0"
+    if design.dropped_columns:
+        yield "Columns dropped", f"{', '.join(design.dropped_columns)} (constant or collinear)"
+    if schema.weights:
+        yield "Weights", schema.weights
+    yield (
+        "Positives",
+        f"{count(design.sample.y.sum())} ({percent(design.sample.rate)}"
+        + (" weighted)" if schema.weights else ")"),
+    )
+    yield "Share to select (tau)", f"{results.tau:g}"
+    yield "Threshold", number(results.threshold)
+    tied = (results.scores == results.threshold).sum() > 1
+    if tied and percent(results.share_selected) != percent(results.tau):
+        yield "Share selected, with ties", percent(results.share_selected)
+    yield "Method", results.method.name
+    yield from results.facts.items()
+    yield "Converged", "yes" if results.converged else "no"
+    yield "Normalisation", results.normalize
+    if results.cov_type:
+        yield "Standard errors", results.cov_type
+    if clusters := wording.clusters(results):
+        yield "Clusters", clusters
+    yield "Test against chance", p_value(results.chance_pvalue)
+
+
+def _coefficients(results: "Results", tested: bool) -> Table:
+    statistic = "z" if results.df_inference == float("inf") else "t"
+    header = ["", "coef", "std err"]
+    columns = [results.params, results.bse, results.fixed]
+    if tested:
+        header += [statistic, f"P>|{statistic}|", "[0.025", "0.975]"]
+        limits = results.conf_int(wording.LEVEL)
+        columns += [results.tvalues, results.pvalues, limits[0], limits[1]]
+    rows = []
+    for name, coef, error, is_fixed, *tests in zip(results.params.index, *columns, strict=True):
+        cells = alike([coef, error, *tests[2:]])
+        shown = [fixed(value, 3) for value in tests[:2]]
+        rows.append([name, cells[0], "fixed" if is_fixed else cells[1], *shown, *cells[2:]])
+    logit = results.logit
+    if logit is not results and logit.converged:
+        header += ["logit coef", "logit s.e."]
+        beside = {
+            name: [alike([coef])[0], "fixed"] if is_fixed else [*alike([coef, error])]
+            for name, coef, error, is_fixed in zip(
+                logit.params.index, logit.params, logit.bse, logit.fixed, strict=True
+            )
+        }
+        rows = [row + beside.pop(row[0], ["", ""]) for row in rows]
+    return Table([header], [rows])
+
+
+def _importance(results: "Results") -> Table:
+    logit = results.logit.importance()["importance"]
+    rows = [
+        [str(term), fixed(lost), fixed(share, 3), fixed(logit[term])]
+        for term, lost, share in results.importance()[["importance", "share"]].itertuples()
+    ]
+    return Table([["", "importance", "share", "logit importance"]], [rows])
+
+
+def _precision(results: "Results", comparison: "Comparison | None") -> Table:
+    fits = [results] if results.logit is results else [results, results.logit]
+    header = [f"Precision in top {percent(results.tau)}", "in sample"]
+    rows = [[fit.method.name, fixed(fit.precision)] for fit in fits]
+    gap = ["difference", fixed(results.precision - results.logit.precision)]
+    if comparison is None:
+        header.append("lift")
+        rows = [[*row, fixed(fit.lift, 2)] for row, fit in zip(rows, fits, strict=True)]
+        gap.append("")
+    else:
+        header += ["cross-validated", *_limits(comparison), "lift", "AUC"]
+        figures = comparison.frame.to_dict("records")
+        rows = [row + _levels(own) for row, own in zip(rows, figures, strict=True)]
+        gap += [*_gaps(figures[0])[:3], "", fixed(figures[0]["auc_difference"])]
+    return Table([header], [rows + [gap] * (len(fits) - 1)])
+
+
+def _limits(comparison: "Comparison") -> list[str]:
+    return [f"[{comparison.alpha / 2:g}", f"{1 - comparison.alpha / 2:g}]"]
+
+
+def _levels(figures: dict[Any, float]) -> list[str]:
+    shares = [fixed(figures[name]) for name in ("precision", "lower", "upper")]
+    return [*shares, fixed(figures["lift"], 2), fixed(figures["auc"])]
+
+
+def _gaps(figures: dict[Any, float], prefix: str = "") -> list[str]:
+    gaps = [fixed(figures[f"{prefix}difference{end}"]) for end in ("", "_lower", "_upper")]
+    return [*gaps, fixed(figures[f"{prefix}pvalue"], 3)]
+
+
+def _notes(results: "Results", comparison: "Comparison | None") -> Iterator[str]:
+    logit = results.logit
+    scale = f"Select a row if its score is at least the threshold. Scale: {wording.scale(results)}"
+    if not results.cov_type:
+        yield scale + "."
+        yield "Importance is the precision lost, in sample, when the term is shuffled."
+    elif logit is results or not logit.converged:
+        yield scale + "."
+    else:
+        same = logit.normalize == results.normalize
+        yield scale + (
+            ", for the logit too." if same else f". For the logit, {wording.scale(logit)}."
+        )
+        if logit.cov_type != results.cov_type:
+            yield f"The logit's standard errors are of the kind {logit.cov_type!r}."
+    if comparison is not None:
+        yield (
+            f"Held-out precision, lift and AUC come from {wording.source(comparison)}."
+            + " The interval for the difference is paired." * (logit is not results)
+        )
+        yield from comparison.notes
+    if logit is not results and not logit.converged:
+        yield f"{logit.estimate.doubt} Its ranking is still used for the precision."
+        yield from logit.estimate.remarks(logit.design.sample, logit.design.schema.columns)
+    if not (results.converged or results.estimate.doubt):
+        yield "The fit did not converge. Treat its results with care."
+    yield from results.notes
+
+
+def describe(comparison: "Comparison") -> Report:
+    """Every model's held-out figures, and its paired differences from the logit."""
+    figures = {str(name): row for name, row in comparison.frame.to_dict("index").items()}
+    rivals = [name for name in figures if name != comparison.reference]
+    limits = _limits(comparison)
+    levels = [[name, *_levels(own)] for name, own in figures.items()]
+    blocks: list[Facts | Table | str] = [
+        Table([["", "precision", *limits, "lift", "AUC"]], [levels])
+    ]
+    if rivals:
+        header = [f"Minus {comparison.reference}", "precision", *limits, "p", "AUC", *limits, "p"]
+        gaps: list[Row] = [[n, *_gaps(figures[n]), *_gaps(figures[n], "auc_")] for n in rivals]
+        blocks.append(Table([header], [gaps]))
+        blocks += [wording.verdict(comparison, name, name) for name in rivals]
+    notes = list(comparison.notes)
+    if len(rivals) > 1:
+        notes.append("The p-values are not adjusted for the number of models compared.")
+    title = (
+        f"Precision in the top {percent(comparison.tau)}: {wording.source(comparison)}, "
+        f"{count(comparison.nobs)} rows"
+    )
+    return Report(title, blocks, notes)

@@ -1,0 +1,1 @@
+"""A fitted rule at work: scoring and selecting, with no training rows."""

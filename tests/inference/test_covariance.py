@@ -1,0 +1,164 @@
+"""Standard errors against simulation and against each other."""
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from frames import FORMULA, logit_frame
+from scipy import stats
+
+import tdisc
+from tdisc.core.parallel import Workers
+from tdisc.inference.resampling import resample
+
+DATA = logit_frame(3000)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"method": "lda"},
+        {"method": "lda", "normalize": "pooled", "weights": "w"},
+        {"method": "qda", "normalize": "unit"},
+        {"method": "qda", "weights": "w"},
+        {"method": "logit", "normalize": "x1"},
+        {"method": "smoothed", "weights": "w"},
+        {"method": "smoothed", "bandwidth": 1, "correct_bias": False},
+        {"method": "smoothed", "bandwidth": 1, "standardize": False, "kernel": "logistic"},
+    ],
+    ids=str,
+)
+def test_errors_match_the_spread_over_samples(options):
+    fits = [
+        tdisc.fit(FORMULA, logit_frame(2500, seed, 2), tau=0.2, **options) for seed in range(150)
+    ]
+    free = ~fits[0].fixed.to_numpy()
+    spread = np.std([np.append(res.params[free], res.threshold) for res in fits], axis=0)
+    errors = [
+        np.append(res.bse[free], np.ptp(res.threshold_conf_int()) / 3.92) for res in fits[:30]
+    ]
+    # The spread of 150 draws is itself uncertain by 6%.
+    np.testing.assert_allclose(np.mean(errors, axis=0), spread, rtol=0.2)
+
+
+@pytest.mark.parametrize("method", ["smoothed", "lda", "logit", "qda"])
+@pytest.mark.parametrize("kind", ["bootstrap", "subsample"])
+def test_resampling_agrees_with_the_sandwich(method, kind):
+    resampled = tdisc.fit(FORMULA, DATA, tau=0.2, method=method, cov_type=kind, replicates=200)
+    sandwich = tdisc.fit(FORMULA, DATA, tau=0.2, method=method)
+    np.testing.assert_allclose(resampled.bse, sandwich.bse, rtol=0.3)
+    widths = [np.ptp(res.threshold_conf_int()) for res in (resampled, sandwich)]
+    assert widths[0] == pytest.approx(widths[1], rel=0.3)
+
+
+@pytest.mark.parametrize("kind", ["cluster", "bootstrap", "subsample"])
+def test_copies_of_a_row_in_one_cluster_add_no_information(kind):
+    single = DATA[:1000].assign(g=np.arange(1000))
+    clustered = tdisc.fit(FORMULA, pd.concat([single] * 4), method="lda", groups="g", cov_type=kind)
+    np.testing.assert_allclose(
+        clustered.bse, tdisc.fit(FORMULA, single, method="lda").bse, rtol=0.15
+    )
+
+
+def test_few_clusters_use_the_t_distribution():
+    res = tdisc.fit(FORMULA, DATA.assign(g=DATA.index % 8), method="lda", groups="g")
+    assert res.cov_type == "cluster"
+    np.testing.assert_allclose(res.conf_int()[1], res.params + stats.t.ppf(0.975, 7) * res.bse)
+
+
+def bootstrap(data=DATA, **options):
+    return tdisc.fit(FORMULA, data[:600], cov_type="bootstrap", replicates=60, **options).bse
+
+
+def test_replicates_depend_on_the_seed_alone():
+    serial = bootstrap()
+    np.testing.assert_allclose(bootstrap(n_jobs=2), serial, rtol=1e-12)
+    np.testing.assert_allclose(bootstrap(DATA[:600][::-1]), serial, rtol=1e-6)
+    assert not np.allclose(bootstrap(seed=1), serial)
+
+
+def test_resampling_runs_unchanged_on_a_dask_cluster():
+    from dask.distributed import Client, LocalCluster
+
+    res = tdisc.fit(FORMULA, DATA[:600])
+    local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    # Without a dashboard, the scheduler still serves HTTP on a fixed public port.
+    local["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, **local) as cluster, Client(cluster) as client:
+        with joblib.parallel_config(backend="dask"):
+            errors, comparison = bootstrap(), tdisc.compare(res)
+        assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+    np.testing.assert_allclose(errors, bootstrap(), rtol=1e-12)
+    pd.testing.assert_frame_equal(comparison.frame, tdisc.compare(res).frame)
+
+
+def test_failed_replicates_are_counted_and_reported():
+    rare = DATA[:400].assign(d=lambda f: f.index.isin([f.y.idxmax(), f.y.idxmin(), 7, 9]))
+    res = tdisc.fit(FORMULA + " + d", rare, method="logit", cov_type="bootstrap", replicates=60)
+    with pytest.warns(tdisc.TdiscWarning, match="of 60 replicates failed"):
+        assert 3 < res.failed_replicates < 60
+    assert f"{res.failed_replicates} failed" in " ".join(res.notes)
+
+
+def test_the_bootstrap_of_a_mean_has_the_textbook_variance():
+    sample = tdisc.fit(FORMULA, DATA, method="lda").design.sample
+    for kind in ("bootstrap", "subsample"):
+        drawn = resample(
+            lambda s, factors: factors @ s.y[:, None] / s.n,
+            np.array([sample.rate]),
+            sample,
+            kind,
+            1000,
+            0.5,
+            0,
+            Workers(),
+        )
+        assert drawn.cov[0, 0] == pytest.approx(sample.y.var() / sample.n, rel=0.15)
+
+
+def test_wald_tests():
+    res = tdisc.fit("y ~ x1 + x2 + I(x3 * 2) + C(w)", DATA, method="lda")
+    assert res.wald_test("I(x3 * 2) = 0").pvalue == pytest.approx(res.pvalues["I(x3 * 2)"])
+    cov, gap = res.cov_params(), res.params.x1 + 2 * res.params.x2
+    variance = cov.x1.x1 + 4 * cov.x1.x2 + 4 * cov.x2.x2
+    assert res.wald_test("x1 = -2 * x2").statistic == pytest.approx(gap**2 / variance)
+    joint = res.wald_test(["C(w)[T.2] = 0", "C(w)[T.3] = 0"])
+    assert joint.df == 2
+    assert joint.pvalue == pytest.approx(stats.chi2.sf(joint.statistic, 2))
+    assert res.wald_test(list(res.params.index)).pvalue == res.chance_pvalue
+    for bad, cause in [
+        ("x9 = 0", "Cannot read"),
+        ("x1 * x2", "Cannot read"),
+        ("x1, 2 * x1", "repeats"),
+    ]:
+        with pytest.raises(tdisc.TdiscError, match=cause):
+            res.wald_test(bad)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"cov_type": "HC1"}, "Choose one of"),
+        ({"cov_type": "cu"}, "not valid for method 'smoothed'"),
+        ({"cov_type": "cluster"}, "needs groups"),
+        ({"cov_type": "robust", "groups": "g"}, "independent"),
+        ({"replicates": 99}, "only to"),
+        ({"normalize": "x9"}, "'x1'"),
+        ({"n_jobs": 0}, "n_jobs"),
+        ({"method": "probit"}, "'lda'"),
+    ],
+)
+def test_bad_arguments_are_refused(options, cause):
+    with pytest.raises(tdisc.TdiscError, match=cause):
+        tdisc.fit(FORMULA, DATA[:200], **options)
+
+
+def test_each_normalisation_has_its_scale():
+    def scaled(normalize):
+        return tdisc.fit(FORMULA, DATA, method="lda", normalize=normalize)
+
+    assert np.linalg.norm(scaled("unit").params) == pytest.approx(1)
+    assert scaled("pooled").predict().groupby(DATA.y).var(ddof=0).sum() == pytest.approx(1)
+    fixed = scaled("x2")
+    assert fixed.params.x2 == -1
+    assert list(fixed.bse.isna()) == list(fixed.fixed) == [False, True, False]

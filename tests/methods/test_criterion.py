@@ -1,0 +1,63 @@
+"""The smoothed criterion's derivatives, against finite differences."""
+
+import numpy as np
+import pytest
+from frames import logit_frame
+from scipy.integrate import quad
+
+from tdisc.core.sample import Sample
+from tdisc.methods.criterion import Point
+from tdisc.methods.rows import Problem, Rule
+from tdisc.methods.smoothed import boundary
+from tdisc.numerics.kernels import KERNELS
+
+DATA = logit_frame(600)
+SAMPLE = Sample.of(DATA[["x1", "x2", "x3"]].to_numpy(), DATA.y, DATA.w.to_numpy())
+A = np.array([0.8, -0.36, 0.48])
+
+
+def slopes(function, at, step=1e-5):
+    moves = step * np.eye(len(at))
+    return np.array([function(at + move) - function(at - move) for move in moves]) / (2 * step)
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_a_kernel_matches_its_derivatives_and_its_order(name):
+    kernel, u = KERNELS[name], np.linspace(-4, 4, 17)
+    density, slope = kernel.derivatives(u)
+    np.testing.assert_allclose(np.diag(slopes(kernel.cdf, u)), density, atol=1e-8)
+    np.testing.assert_allclose(
+        np.diag(slopes(lambda v: kernel.derivatives(v)[0], u)), slope, atol=1e-8
+    )
+    second_moment = quad(lambda v: v * v * kernel.derivatives(v)[0], -40, 40)[0]
+    assert (abs(second_moment) < 1e-6) == (kernel.order == 4)
+    assert abs(kernel.cdf(-kernel.reach)) < 2e-6
+
+
+@pytest.mark.parametrize("tau", [0.2, None])
+@pytest.mark.parametrize("name", KERNELS)
+def test_gradient_and_hessian_with_the_threshold_profiled_out(name, tau):
+    rows = Problem.whitened(SAMPLE, tau, None if tau else 2 * SAMPLE.y - 1).rows()
+
+    def point(a):
+        return Point.at(rows, KERNELS[name], 0.6, Rule(a, 1.0), tolerance=1e-9)
+
+    gradient, hessian, center, _ = point(A).derivatives()
+    np.testing.assert_allclose(slopes(lambda a: point(a).value(), A), gradient, atol=1e-5)
+    np.testing.assert_allclose(slopes(lambda a: point(a).derivatives()[0], A), hessian, atol=1e-4)
+    np.testing.assert_allclose(slopes(lambda a: point(a).rule.b, A), center, atol=1e-6)
+
+
+def test_the_corrected_equations_jacobian():
+    rows, prior = Problem.whitened(SAMPLE, 0.2).rows(), boundary.Prior.of(SAMPLE, 500)
+
+    def state(theta):
+        slope = np.linalg.norm(theta[1:])
+        point = Point.at(rows, KERNELS["gaussian"], 0.5, Rule(theta[1:] / slope, 1.0), 1e-9)
+        curve = boundary.Curve(point.rule.a, point.rule.b, theta[0], slope)
+        return boundary.Boundary(point, curve, prior)
+
+    theta = np.r_[-1.0, 1.5 * A]
+    found = state(theta).jacobian()
+    numeric = slopes(lambda t: state(t).values(), theta).T
+    np.testing.assert_allclose(numeric, found.drift - found.information, atol=1e-5)
