@@ -63,7 +63,8 @@ class View:
 
     @property
     def __maketables_vcov_info__(self) -> dict[str, str | None]:
-        return {"vcov_type": self.results.cov_type, "clustervar": self.results.design.schema.groups}
+        clusters = "+".join(self.results.design.schema.groups) or None
+        return {"vcov_type": self.results.cov_type, "clustervar": clusters}
 
     @property
     def __maketables_stat_labels__(self) -> dict[str, str]:

@@ -11,6 +11,7 @@ from tdisc.design.expressions import Columns, Expression, Value
 from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
 
+LARGEST = 1e140  # sums of squares must not overflow
 _FEW = 20  # more distinct whole numbers than this are measurements rather than codes
 _NUMBER = re.compile(r"[-+−(]?[$€£¥]? ?[-+]?[.,]?\d[\d.,' \xa0]*(e[-+]?\d+)? ?[%$€£¥]?\)?", re.I)
 _WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ?[^\W\d]{1,8}")

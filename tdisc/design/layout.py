@@ -8,15 +8,15 @@ from itertools import combinations, product
 
 import numpy as np
 
-from tdisc.design.checks import not_finite
+from tdisc.design.checks import LARGEST, not_finite
 from tdisc.design.columns import listed
-from tdisc.design.expressions import Value
+from tdisc.design.expressions import Columns, Expression, Value
 from tdisc.design.factors import Categorical, Factor
+from tdisc.design.rows import Rows
 from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
 
 MAX_COLUMNS = 1000
-_LARGEST = 1e140  # sums of squares must not overflow
 
 Block = dict[Factor, bool]  # the factors to multiply, and whether each leaves out a level
 
@@ -32,6 +32,24 @@ class Slot:
     @property
     def discrete(self) -> bool:
         return all(factor.discrete for factor, _ in self.parts)
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The columns of a right-hand side. `factors` has all, even if their columns were dropped."""
+
+    factors: tuple[Factor, ...]
+    slots: tuple[Slot, ...]
+
+    @property
+    def expressions(self) -> list[Expression]:
+        return [factor.expression for factor in self.factors]
+
+    def matrix(self, columns: Columns, rows: Rows) -> Array:
+        if not rows.n:
+            return np.empty((0, len(self.slots)), order="F")
+        values = {x: x.expression.evaluate(columns, rows.subset) for x in self.factors}
+        return fill(self.slots, values, rows.n)
 
 
 def lay_out(terms: Sequence[Sequence[Factor]], n: int) -> tuple[list[Slot], list[str]]:
@@ -115,6 +133,6 @@ def fill(slots: Sequence[Slot], values: Mapping[Factor, Value], n: int) -> Array
             for other, field in others:
                 writers[other](field, spare)
                 out *= spare
-            if (others or not isinstance(factor, Categorical)) and not out @ out < _LARGEST**2:
-                raise not_finite(slot.name, max(int(np.sum(~(np.abs(out) < _LARGEST))), 1))
+            if (others or not isinstance(factor, Categorical)) and not out @ out < LARGEST**2:
+                raise not_finite(slot.name, max(int(np.sum(~(np.abs(out) < LARGEST))), 1))
     return x

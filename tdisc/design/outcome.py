@@ -1,82 +1,116 @@
-"""The outcome's two labels, and which of them counts as 1."""
+"""The outcome as an amount or as two labels, and the treatment's two labels."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from tdisc.design.checks import check_complete
+from tdisc.design.checks import LARGEST, check_complete, not_finite
 from tdisc.design.columns import Column, listed
 from tdisc.design.expressions import Expression, Value
-from tdisc.design.variables import as_number
+from tdisc.design.variables import as_number, as_numbers
 from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
 
+Role = Literal["outcome", "treatment"]
 
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    """
-    Attributes:
-        rowwise: False if a row's outcome depends on the other rows, as in `y > y.median()`.
-    """
 
-    expression: Expression
+@dataclass(frozen=True)
+class Labels:
+    """The two values of an outcome or a treatment. `positive` is coded 1."""
+
+    role: Role
     negative: Any
     positive: Any
-    rowwise: bool
 
     @classmethod
-    def learn(
-        cls, expression: Expression, column: Column, positive: Any, rowwise: bool
-    ) -> "Outcome":
-        name = expression.name
+    def learn(cls, role: Role, column: Column, positive: Any) -> "Labels":
+        subject = f"The {role} {column.name!r}"
         labels = [column.levels[code] for code in column.used()]
         if len(labels) <= 100:
             labels.sort(key=str)
         classes = {_meaning(label): _plain(label) for label in labels[:100]}
         if len(classes) == 1:
-            raise TdiscError(
-                f"The outcome {name!r} has only one value in the rows used: {listed(labels)}. It "
-                "needs both classes; check the filter and the missing values."
-            )
+            raise one_value(role, column.name, labels[0])
         if len(classes) > 2:
-            test = f"== {labels[0]!r}" if isinstance(labels[0], str) else "> cutoff"
             raise TdiscError(
-                f"The outcome {name!r} has {len(labels):,} values ({listed(labels)}), but must "
-                f"have two. Recode it, or write a condition such as I({name} {test})."
+                f"{subject} has {len(labels):,} values ({listed(labels)}), but must have two. "
+                + _how_to_get_two(role, column.name, labels[0])
             )
         shown = listed(classes.values())
+        argument, which = (
+            ("positive", "to select for") if role == "outcome" else ("treated", "is treated")
+        )
         if positive is None and classes.keys() != {0, 1}:
             raise TdiscError(
-                f"The outcome {name!r} has the values {shown}. Say which one to select for, as "
-                f"in positive={list(classes.values())[1]!r}."
+                f"{subject} has the values {shown}. Say which one {which}, as "
+                f"in {argument}={list(classes.values())[1]!r}."
             )
         chosen = 1 if positive is None else _meaning(positive)
         if chosen not in list(classes):
             raise TdiscError(
-                f"positive={positive!r} is not a value of the outcome {name!r}. Choose one of "
-                f"{shown}."
+                f"{argument}={positive!r} is not a value of the {role} {column.name!r}. Choose one "
+                f"of {shown}."
             )
         label = classes.pop(chosen)
-        return cls(expression, classes.popitem()[1], label, rowwise)
+        return cls(role, classes.popitem()[1], label)
 
     def encode(self, column: Column) -> Array:
         known = {_meaning(self.negative): 0.0, _meaning(self.positive): 1.0}
         codes = np.array([known.get(_meaning(label), np.nan) for label in column.levels])
         if unseen := [column.levels[code] for code in column.used() if np.isnan(codes[code])]:
             raise TdiscError(
-                f"The outcome {self.expression.name!r} has values that the fit has not seen: "
+                f"The {self.role} {column.name!r} has values that the fit has not seen: "
                 f"{listed(unseen)}. Recode them to {self.negative!r} or {self.positive!r}."
             )
         return codes.take(column.values)
 
 
-def outcome_labels(expression: Expression, value: Value) -> Column:
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """
+    Attributes:
+        labels: None for an amount.
+        rowwise: False if a row's outcome depends on the other rows, as in `y > y.median()`.
+    """
+
+    expression: Expression
+    labels: Labels | None
+    rowwise: bool
+
+    def encode(self, column: Column) -> Array:
+        if self.labels is not None:
+            return self.labels.encode(column.labelled())
+        amounts = as_numbers(column, f"The amounts {column.name!r} are not numbers")
+        if count := np.count_nonzero(~(np.abs(amounts) < LARGEST)):
+            raise not_finite(column.name, int(count))
+        return amounts
+
+
+def outcome_column(expression: Expression, value: Value) -> Column:
     if len(value.columns) != 1:
-        raise TdiscError(f"The outcome {expression.name} must be one column with two values.")
+        raise TdiscError(f"The outcome {expression.name} must be one column.")
     column = value.single
     check_complete(column)
-    return column.labelled()
+    return column
+
+
+def one_value(role: Role, name: str, value: Any) -> TdiscError:
+    need = "rows that differ" if role == "outcome" else "both arms, the treated and the untreated"
+    return TdiscError(
+        f"The {role} {name!r} has only one value in the rows used: {value!r}. It needs {need}; "
+        "check the filter and the missing values."
+    )
+
+
+def _how_to_get_two(role: Role, name: str, example: Any) -> str:
+    if role == "treatment":
+        return "Keep the rows of two arms, or add a column that pools them into two."
+    test = f"== {example!r}" if isinstance(example, str) else "> cutoff"
+    return (
+        f"Recode it, or write a condition such as I({name} {test}). If it is a number whose "
+        'mean you want high, pass outcome="amount".'
+    )
 
 
 def _meaning(label: Any) -> Any:

@@ -4,30 +4,44 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from tdisc.core.sample import Sample
 from tdisc.design.binding import bind
 from tdisc.design.checks import depends_on_batch, is_rowwise
+from tdisc.design.clusters import check_several, clusterings
 from tdisc.design.columns import listed
 from tdisc.design.expressions import Columns, Expression, Value
 from tdisc.design.factors import Factor, learn
 from tdisc.design.formula import parse
-from tdisc.design.layout import MAX_COLUMNS, Slot, fill, lay_out
-from tdisc.design.outcome import Outcome, outcome_labels
-from tdisc.design.rows import usable_rows
-from tdisc.design.schema import Design, Schema, required_columns, sample_of
+from tdisc.design.layout import MAX_COLUMNS, Layout, fill, lay_out
+from tdisc.design.outcome import Labels, Outcome, one_value, outcome_column
+from tdisc.design.roles import Roles
+from tdisc.design.rows import Rows, check_repeats, usable_rows
+from tdisc.design.schema import Design, Schema, Treatment, required_columns
 from tdisc.design.tables import Table, unknown_column
 from tdisc.design.variables import Variable
-from tdisc.errors import TdiscError, warn
+from tdisc.errors import TdiscError, check_choice, warn
 from tdisc.numerics.arrays import Array
+
+Terms = list[list[Expression]]
 
 
 def prepare(
     formula: str,
     data: Any,
     *,
+    outcome: str = "binary",
     positive: Any = None,
     weights: str | None = None,
-    groups: str | None = None,
+    freq_weights: str | None = None,
+    groups: str | Sequence[str] | None = None,
+    cost: str | None = None,
+    treatment: str | None = None,
+    treated: Any = None,
+    propensity: str | float | None = None,
+    controls: str | None = None,
+    learner: Any = None,
     context: Mapping[str, Any] | None = None,
 ) -> Design:
     """Turn a formula and a frame into arrays, and a schema that does the same for new frames.
@@ -45,71 +59,147 @@ def prepare(
     >>> design.schema.matrix(pd.DataFrame({"x": [10], "g": ["b"]}))[0]
     array([[7., 1.]])
     """
-    _check_arguments(formula, weights, groups)
+    _check_outcome(formula, outcome, positive)
+    _check_treatment(treatment, treated, propensity, controls, learner)
+    roles = Roles.checked(
+        groups,
+        propensity,
+        weights=weights,
+        freq_weights=freq_weights,
+        cost=cost,
+        treatment=treatment,
+    )
     table = Table(data)
-    extras = [name for name in (weights, groups) if name is not None]
-    response, terms = _bound_terms(formula, table, extras, {} if context is None else context)
-    expressions = list(dict.fromkeys(expression for term in terms for expression in term))
-    inputs = dict.fromkeys(name for x in (response, *expressions) for name in x.inputs)
-    columns = {name: table.column(name) for name in dict.fromkeys([*inputs, *extras])}
-    required = [*required_columns([response, *expressions]), *extras]
-    rows = usable_rows(len(table.index), columns, required, weights)
+    response, terms, confounders = _bound(formula, controls, table, roles, context or {})
+    expressions = [response, *(x for term in terms + confounders for x in term)]
+    inputs = dict.fromkeys(name for x in expressions for name in x.inputs)
+    columns = {name: table.column(name) for name in dict.fromkeys([*inputs, *roles.columns])}
+    rows = usable_rows(len(table.index), columns, required_columns(expressions), roles)
 
-    value = response.evaluate(columns, rows.subset)
-    labels = outcome_labels(response, value)
-    rowwise = is_rowwise(response, columns, rows.subset, value)
-    outcome = Outcome.learn(response, labels, positive, rowwise)
-
-    values = dict(_learn_factor(expression, columns, rows.subset) for expression in expressions)
-    factors = {factor.expression: factor for factor in values}
-    slots, constant = lay_out([[factors[x] for x in term] for term in terms], rows.n)
-    x = fill(slots, values, rows.n)
-    sample = sample_of(x, outcome.encode(labels), columns, rows, weights, groups)
+    target, y = _learn_outcome(response, columns, rows, outcome == "amount", positive)
+    layout, x, constant = _learn_layout(terms, columns, rows, roles)
+    assignment, z = None, x
+    if treatment is not None:
+        arms = Labels.learn("treatment", columns[treatment].take(rows.subset).labelled(), treated)
+        assignment = Treatment(arms, learner=learner)
+        if controls is not None:
+            adjusted, z = _learn_controls(confounders, columns, rows, roles, y)
+            assignment = Treatment(arms, controls, adjusted, learner)
+    clusters, notes = _learn_clusters(roles.groups, columns, rows)
     variables = {name: Variable.of(columns[name]) for name in inputs}
-    del columns, values  # converted columns may be as large as the design
+    roles = replace(roles, groups=tuple(clusters))
+    schema = Schema(formula, roles, target, layout, variables, assignment)
+    sample = schema.sample(x, y, z, clusters.values(), columns, rows)
+    del columns  # converted columns may be as large as the design
 
-    sample, kept, redundant = _without_redundant(sample, slots, constant)
-    schema = Schema(formula, weights, groups, outcome, tuple(factors.values()), kept, variables)
-    return Design(sample, schema, table.index, rows.positions, rows.dropped, redundant)
+    sample, layout, redundant = _without_redundant(sample, layout, constant)
+    schema = replace(schema, layout=layout)
+    return Design(sample, schema, table.index, rows.positions, rows.dropped, redundant, notes)
 
 
-def _check_arguments(formula: Any, weights: Any, groups: Any) -> None:
+def _check_outcome(formula: Any, outcome: Any, positive: Any) -> None:
     if not isinstance(formula, str):
         raise TdiscError(
             f"The formula must be text such as 'y ~ x1 + x2', not {type(formula).__name__}. It "
             "comes first, and the data second."
         )
-    for argument, name in (("weights", weights), ("groups", groups)):
-        if name is not None and not isinstance(name, str):
-            raise TdiscError(
-                f"{argument} must be the name of one column, not {type(name).__name__}. Add the "
-                f"values to the data, as in df.assign(w=values), and pass {argument}='w'."
-            )
-
-
-def _bound_terms(
-    formula: str, table: Table, extras: Sequence[str], context: Mapping[str, Any]
-) -> tuple[Expression, list[list[Expression]]]:
-    """The outcome's expression, and each term's."""
-    parsed = parse(formula)
-    for name in parsed.mentioned:
-        if name not in table.names:
-            raise unknown_column(name, table.names)
-    response = bind(parsed.outcome, table.names, context)
-    terms = parsed.terms
-    if parsed.has_dot:
-        others = tuple(x for x in table.names if x not in response.inputs and x not in extras)
-        terms = parse(formula, others).terms if others else ()
-    if not terms:
-        raise TdiscError(f"The formula {formula!r} has no regressors. Add some right of '~'.")
-    pieces = dict.fromkeys(piece for term in terms for piece in term)
-    bound = {piece: bind(piece, table.names, context) for piece in pieces}
-    if set(response.inputs) <= {name for x in bound.values() for name in x.inputs}:
+    check_choice("outcome", outcome, ("binary", "amount"))
+    if outcome == "amount" and positive is not None:
         raise TdiscError(
-            f"The outcome's {listed(response.inputs)} is on both sides of the formula, so the rule "
-            "would see the answer. Remove it from the right side."
+            f'positive={positive!r} names a label, and outcome="amount" has none. Leave one out.'
         )
-    return response, [[bound[piece] for piece in term] for term in terms]
+
+
+def _check_treatment(
+    treatment: Any, treated: Any, propensity: Any, controls: Any, learner: Any
+) -> None:
+    given = {"treated": treated, "propensity": propensity, "controls": controls, "learner": learner}
+    for argument, value in given.items():
+        if value is not None and treatment is None:
+            raise TdiscError(
+                f"{argument}= belongs to a treatment. Name its column with treatment=, or leave "
+                f"out {argument}=."
+            )
+    if controls is not None and (not isinstance(controls, str) or not controls.strip(" ~")):
+        raise TdiscError(
+            f"controls must be a right-hand side such as 'age + C(region)', or '1' for none, not "
+            f"{controls!r}."
+        )
+    usable = hasattr(learner, "fit") and hasattr(learner, "predict")
+    if learner is not None and (isinstance(learner, type) or not usable):
+        raise TdiscError(
+            f"learner must be a scikit-learn regressor, such as RandomForestRegressor(), not "
+            f"{learner!r}. Leave it out for the default."
+        )
+
+
+def _bound(
+    formula: str, controls: str | None, table: Table, roles: Roles, context: Mapping[str, Any]
+) -> tuple[Expression, Terms, Terms]:
+    """The expressions of the outcome, of each term, and of each term of the controls."""
+    response = bind(parse(formula).outcome, table.names, context)
+    roles.check_outcome(response.inputs)
+
+    def terms_of(text: str, side: str) -> Terms:
+        parsed = parse(text)
+        for name in parsed.mentioned:
+            if name not in table.names:
+                raise unknown_column(name, table.names)
+        terms = parsed.terms
+        if parsed.has_dot:
+            taken = {*response.inputs, *roles.outside_dot}
+            others = tuple(name for name in table.names if name not in taken)
+            terms = parse(text, others).terms if others else ()
+        pieces = dict.fromkeys(piece for term in terms for piece in term)
+        bound = {piece: bind(piece, table.names, context) for piece in pieces}
+        inputs = {name for x in bound.values() for name in x.inputs}
+        if set(response.inputs) <= inputs:
+            where = "on both sides of the formula" if side == "regressors" else "among the controls"
+            raise TdiscError(
+                f"The outcome's {listed(response.inputs)} is {where}, so the rule would see the "
+                f"answer. Remove it from the {side}."
+            )
+        if roles.treatment in inputs:
+            raise TdiscError(
+                f"The treatment {roles.treatment!r} is among the {side}, which must be known "
+                "before anyone is treated. Remove it: treatment= already lets its effect vary "
+                "with every regressor."
+            )
+        return [[bound[piece] for piece in term] for term in terms]
+
+    if not (terms := terms_of(formula, "regressors")):
+        raise TdiscError(f"The formula {formula!r} has no regressors. Add some right of '~'.")
+    if controls is None:
+        return response, terms, []
+    text = f"`{response.inputs[0]}` ~ {controls.strip().removeprefix('~')}"
+    return response, terms, terms_of(text, "controls")
+
+
+def _learn_outcome(
+    response: Expression, columns: Columns, rows: Rows, amount: bool, positive: Any
+) -> tuple[Outcome, Array]:
+    value = response.evaluate(columns, rows.subset)
+    column = outcome_column(response, value)
+    column = column if amount else column.labelled()
+    labels = None if amount else Labels.learn("outcome", column, positive)
+    outcome = Outcome(response, labels, is_rowwise(response, columns, rows.subset, value))
+    y = outcome.encode(column)
+    if amount and y.min() == y.max():
+        raise one_value("outcome", column.name, float(y[0]))
+    return outcome, y
+
+
+def _learn_layout(
+    terms: Terms, columns: Columns, rows: Rows, roles: Roles
+) -> tuple[Layout, Array, list[str]]:
+    """The terms' layout and matrix, and those with no column because a factor has one level."""
+    expressions = dict.fromkeys(expression for term in terms for expression in term)
+    check_repeats(roles, rows.n, len(expressions))
+    values = dict(_learn_factor(expression, columns, rows.subset) for expression in expressions)
+    factors = {factor.expression: factor for factor in values}
+    slots, constant = lay_out([[factors[x] for x in term] for term in terms], rows.n)
+    check_repeats(roles, rows.n, len(slots))
+    return Layout(tuple(values), tuple(slots)), fill(slots, values, rows.n), constant
 
 
 def _learn_factor(
@@ -121,13 +211,38 @@ def _learn_factor(
     return learn(expression, value, MAX_COLUMNS + 1)
 
 
+def _learn_controls(
+    terms: Terms, columns: Columns, rows: Rows, roles: Roles, y: Array
+) -> tuple[Layout, Array]:
+    """Redundant controls go without a warning, since no coefficient of theirs is reported."""
+    layout, z, _ = _learn_layout(terms, columns, rows, roles)
+    kept = Sample.of(z, y, amount=True).tame_moments.independent.tolist() if layout.slots else []
+    return replace(layout, slots=tuple(layout.slots[j] for j in kept)), _compact(z, kept)
+
+
+def _learn_clusters(
+    names: Sequence[str], columns: Columns, rows: Rows
+) -> tuple[dict[str, Array], tuple[str, ...]]:
+    labelled = [columns[name].take(rows.subset).labelled() for name in names]
+    for column in labelled:
+        check_several(column)
+    clusters = clusterings(labelled)
+    notes = [
+        f"The groups {name!r} are nested in {listed(clusters)}, so the clusters are one-way."
+        for name in names
+        if name not in clusters
+    ]
+    return clusters, tuple(notes)
+
+
 def _without_redundant(
-    sample: Sample, slots: Sequence[Slot], constant_terms: Sequence[str]
-) -> tuple[Sample, tuple[Slot, ...], tuple[str, ...]]:
+    sample: Sample, layout: Layout, constant_terms: Sequence[str]
+) -> tuple[Sample, Layout, tuple[str, ...]]:
     """Drop, with a warning, the columns that are constant or that earlier ones explain."""
+    slots = layout.slots
     kept = sample.tame_moments.independent.tolist() if slots else []
     if len(kept) == len(slots) and not constant_terms:
-        return sample, tuple(slots), ()
+        return sample, layout, ()
     lost = sorted(set(range(len(slots))) - set(kept))
     collinear = [slots[j].name for j in lost if sample.tame_moments.varies[j]]
     constant = [*constant_terms, *(slots[j].name for j in lost if slots[j].name not in collinear)]
@@ -139,8 +254,16 @@ def _without_redundant(
     reasons = {"constant": constant, "collinear with earlier columns": collinear}
     found = [f"{listed(names, 20)} ({reason})" for reason, names in reasons.items() if names]
     warn(f"Dropped from the design: {'; '.join(found)}.")
-    if lost:
-        for target, source in enumerate(kept):  # in place, to spare a second matrix
-            sample.x[:, target] = sample.x[:, source]
-        sample = replace(sample, x=sample.x[:, : len(kept)])
-    return sample, tuple(slots[j] for j in kept), (*constant, *collinear)
+    x, assignment = _compact(sample.x, kept), sample.assignment
+    if assignment is not None and np.may_share_memory(assignment.controls, x):
+        assignment = replace(assignment, controls=x)
+    layout = replace(layout, slots=tuple(slots[j] for j in kept))
+    return replace(sample, x=x, assignment=assignment), layout, (*constant, *collinear)
+
+
+def _compact(x: Array, kept: Sequence[int]) -> Array:
+    """These columns, moved in place to spare a second matrix."""
+    for target, source in enumerate(kept):
+        if target != source:
+            x[:, target] = x[:, source]
+    return x[:, : len(kept)]

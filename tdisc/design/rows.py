@@ -1,21 +1,27 @@
-"""Which rows are used, and their weights and clusters."""
+"""Which rows are used, how often, and with what weight, cost and chance of treatment."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from tdisc.design.columns import Column, listed
 from tdisc.design.expressions import Columns
+from tdisc.design.roles import Roles
+from tdisc.design.variables import as_numbers
 from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
+
+# Frequency weights repeat rows in memory, where a small frame could ask for terabytes.
+MAX_REPEATED_ROWS = 20_000_000
+MAX_REPEATED_CELLS = 200_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
     """
     Attributes:
-        subset: Positions of the rows used, or None if all are.
+        subset: Positions of the rows used, repeated by their frequency; None if each is used once.
         dropped: The number of rows left out, by reason.
     """
 
@@ -31,71 +37,100 @@ class Rows:
     def positions(self) -> Array:
         return np.arange(self.total) if self.subset is None else self.subset
 
-
-def complete_rows(total: int, required: Iterable[Column], weights: Column | None = None) -> Rows:
-    """The rows with nothing missing and, if there are weights, a positive one."""
-    unusable = np.zeros(total, dtype=bool)
-    for column in required:
-        if column.missing is not None:
-            unusable |= column.missing
-    dropped = {"missing values": int(np.count_nonzero(unusable))}
-    if weights is not None:
-        _check_weights(weights, ~unusable)
-        unusable |= weights.values == 0
-        dropped["zero weight"] = int(np.count_nonzero(unusable)) - dropped["missing values"]
-    dropped = {reason: count for reason, count in dropped.items() if count}
-    return Rows(total, np.flatnonzero(~unusable) if dropped else None, dropped)
+    def without(self, unusable: Array, reason: str) -> "Rows":
+        """These rows but those that the mask over them marks."""
+        if not (count := int(np.count_nonzero(unusable))):
+            return self
+        dropped = {**self.dropped, reason: self.dropped.get(reason, 0) + count}
+        return Rows(self.total, self.positions[~unusable], dropped)
 
 
-def usable_rows(total: int, columns: Columns, required: Iterable[str], weights: str | None) -> Rows:
-    """As `complete_rows`, but there must be some."""
+def complete_rows(total: int, required: Iterable[Column]) -> Rows:
+    """The rows with nothing missing."""
+    missing = [column.missing for column in required if column.missing is not None]
+    rows = Rows(total, None, {})
+    return rows.without(np.logical_or.reduce(missing), "missing values") if missing else rows
+
+
+def usable_rows(total: int, columns: Columns, required: Iterable[str], roles: Roles) -> Rows:
+    """The complete rows of positive weight, each as often as its frequency. There must be some."""
     if not total:
         raise TdiscError("The data has no rows. Check the filter that made it.")
-    needed = {name: columns[name] for name in required}
-    rows = complete_rows(total, needed.values(), None if weights is None else columns[weights])
-    if rows.n:
-        return rows
-    if "zero weight" in rows.dropped:
-        raise TdiscError(f"The weights {weights!r} are zero in every complete row. Correct them.")
-    counts = {name: int(x.missing.sum()) for name, x in needed.items() if x.missing is not None}
-    worst = sorted(counts, key=counts.__getitem__, reverse=True)[:3]
-    raise TdiscError(
-        f"No row is complete: of {total:,}, "
-        + ", ".join(f"{name!r} is missing in {counts[name]:,}" for name in worst)
-        + ". Leave out such columns, or fill their missing values."
-    )
-
-
-def _check_weights(weights: Column, used: Array) -> None:
-    if not weights.is_numeric:
+    needed = [columns[name] for name in dict.fromkeys([*required, *roles.columns])]
+    rows = complete_rows(total, needed)
+    if not rows.n:
         raise TdiscError(
-            f"The weights {weights.name!r} are not numbers. Convert them with pd.to_numeric."
+            f"No row is complete: of {total:,}, {_most_missing(needed)}. Leave out such columns, "
+            "or fill their missing values."
         )
-    wrong = used & ((weights.values < 0) | np.isinf(weights.values))
-    if wrong.any():
+    for name in (roles.weights, roles.freq_weights):
+        if name is not None:
+            rows = rows.without(_weights(columns[name].take(rows.subset)) == 0, "zero weight")
+        if not rows.n:
+            raise TdiscError(f"The weights {name!r} are zero in every complete row. Correct them.")
+    if roles.freq_weights is None:
+        return rows
+    counts = _numbers(
+        columns[roles.freq_weights].take(rows.subset),
+        "frequency weights",
+        lambda values: values == np.rint(values),
+        "not whole numbers",
+        "For sampling weights, use weights=",
+    )
+    check_repeats(roles, counts.sum(), 1)
+    return Rows(total, np.repeat(rows.positions, counts.astype(np.intp)), rows.dropped)
+
+
+def _most_missing(columns: Iterable[Column]) -> str:
+    counts = {x.name: int(x.missing.sum()) for x in columns if x.missing is not None}
+    worst = sorted(counts, key=counts.__getitem__, reverse=True)[:3]
+    return ", ".join(f"{name!r} is missing in {counts[name]:,}" for name in worst)
+
+
+def check_repeats(roles: Roles, n: float, width: int) -> None:
+    if roles.freq_weights is not None and (n > MAX_REPEATED_ROWS or n * width > MAX_REPEATED_CELLS):
         raise TdiscError(
-            f"The weights {weights.name!r} are negative or infinite in {wrong.sum():,} of the rows "
-            f"({listed(weights.values[wrong][:3].tolist())}). Correct them or drop those rows."
+            f"The frequency weights {roles.freq_weights!r} stand for {n:,.0f} rows, and the limit "
+            f"is {MAX_REPEATED_ROWS:,} rows or {MAX_REPEATED_CELLS:,} rows times columns. Sample "
+            "them, as in np.random.default_rng(0).binomial(counts, 0.01), or pass them as "
+            "weights=, whose standard errors count each row of the frame once."
         )
 
 
 def weights_of(column: Column) -> Array:
-    values = column.values.astype(float)
+    values = _weights(column)
     return values / values.max()  # so that their sum cannot overflow
 
 
-def clusters_of(column: Column) -> Array:
-    """Codes 0, 1, ... in the order of the clusters' names, so that row order does not matter."""
-    column = column.labelled()
-    used = np.array(column.used())
-    if len(used) < 2:
+def _weights(column: Column) -> Array:
+    return _numbers(column, "weights", lambda w: (w >= 0) & (w < np.inf), "negative or infinite")
+
+
+def costs_of(column: Column) -> Array:
+    remedy = "Every cost must be positive: give free rows a small one, or drop them"
+    return _numbers(
+        column, "costs", lambda c: (c > 0) & (c < np.inf), "zero, negative or infinite", remedy
+    )
+
+
+def propensities_of(column: Column) -> Array:
+    remedy = "Give chances, not percentages, and drop rows that could be in one arm only"
+    return _numbers(
+        column, "propensities", lambda e: (e > 0) & (e < 1), "not strictly between 0 and 1", remedy
+    )
+
+
+def _numbers(
+    column: Column,
+    role: str,
+    valid: Callable[[Array], Array],
+    fault: str,
+    remedy: str = "Correct them or drop those rows",
+) -> Array:
+    values = as_numbers(column, f"The {role} {column.name!r} are not numbers")
+    if (wrong := ~valid(values)).any():
         raise TdiscError(
-            f"The groups {column.name!r} form a single cluster, and clustered errors need several. "
-            "Choose a finer grouping, or leave out groups=."
+            f"The {role} {column.name!r} are {fault} in {wrong.sum():,} of the rows "
+            f"({listed(values[wrong][:3].tolist())}). {remedy}."
         )
-    names = np.array([column.levels[code] for code in used.tolist()], dtype=object)
-    plain = names.ndim == 1 and isinstance(names[0], int | float)
-    keys = np.array(names.tolist() if plain else [str(name) for name in names])
-    codes = np.zeros(len(column.levels), dtype=np.intp)
-    codes[used[np.argsort(keys, kind="stable")]] = np.arange(len(used))
-    return codes.take(column.values)
+    return values

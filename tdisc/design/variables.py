@@ -9,6 +9,7 @@ import numpy as np
 
 from tdisc.design.columns import Column, Kind, as_text, from_codes, from_numbers, listed
 from tdisc.errors import TdiscError
+from tdisc.numerics.arrays import Array
 
 _MOST_KEPT = 2000  # text with more distinct values is data, which a schema does not hold
 _WORDS = {"number": "numbers", "bool": "booleans", "date": "dates", "other": "other objects"}
@@ -25,6 +26,19 @@ def as_number(value: Any) -> float | None:
     except (TypeError, ValueError):
         return None
     return number if math.isfinite(number) else None
+
+
+def as_numbers(column: Column, refusal: str) -> Array:
+    """A complete column as floats. Categories must have numbers as their labels."""
+    if column.is_numeric:
+        return column.values.astype(float)
+    labels = column.values[:3]
+    if column.is_labelled:
+        labels = [column.levels[code] for code in column.used()]
+        if all(isinstance(label, int | float) for label in labels):
+            return np.array([as_number(level) for level in column.levels], float)[column.values]
+        labels.sort(key=lambda label: as_number(label) is not None)
+    raise TdiscError(f"{refusal}: {listed(labels)}. Convert them with pd.to_numeric.")
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ def outcome(results: "Results") -> str:
 def clusters(results: "Results") -> str:
     """The clusters' column and number; empty if there are none."""
     groups = results.design.sample.groups
-    return "" if groups is None else f"{results.design.schema.groups} ({groups.max() + 1:,})"
+    return "" if groups is None else f"{results.design.schema.groups[0]} ({groups.max() + 1:,})"
 
 
 def withheld(results: "Results") -> str | None:
