@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from tdisc.fitting import fit
     from tdisc.metrics import precision_at
     from tdisc.results.results import Results
+    from tdisc.rule import Rule
     from tdisc.tables.layout import table
 
 __version__ = "0.1.0"
@@ -19,6 +20,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Comparison",
     "Results",
+    "Rule",
     "TdiscError",
     "TdiscWarning",
     "compare",
@@ -33,6 +35,7 @@ _SUBMODULES = ("datasets", "ecosystem", "plots", "population", "sklearn")
 _HOMES = {
     "Comparison": "comparison",
     "Results": "results",
+    "Rule": "rule",
     "compare": "comparison",
     "fit": "fitting",
     "precision_at": "metrics",

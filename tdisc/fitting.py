@@ -8,7 +8,8 @@ from tdisc.design import caller_context, prepare
 from tdisc.ecosystem import register_stargazer
 from tdisc.errors import check_count, check_share
 from tdisc.methods import make_method
-from tdisc.results.results import Results
+from tdisc.results.results import Results, fit_design
+from tdisc.results.settings import Settings, choose_baseline
 
 
 def fit(
@@ -17,6 +18,7 @@ def fit(
     *,
     tau: float = 0.1,
     method: str = "smoothed",
+    baseline: str | None = None,
     positive: Any = None,
     weights: str | None = None,
     cov_type: str | None = None,
@@ -36,6 +38,8 @@ def fit(
         tau: The share to select, strictly between 0 and 1.
         method: "smoothed", "lda", "qda", "logit", "gauc", "exact", "maxscore",
             "smoothed_maxscore", "neural" or "auto".
+        baseline: The method that the rule is compared with: "logit", "probit", "ols" or
+            "poisson". By default the logit for a yes or no, and otherwise OLS.
         positive: The outcome's label that counts as 1, unless it is 1, true or yes.
         weights: The column of sampling weights. Their scale does not matter.
         cov_type: "robust", "cluster", "cu", "bootstrap" or "subsample". The default is
@@ -69,7 +73,10 @@ def fit(
     design = prepare(
         formula, data, positive=positive, weights=weights, groups=groups, context=context
     )
-    results = Results.of(design, estimator, tau, seed, normalize, cov_type, replicates, workers)
+    rival = choose_baseline(baseline, design.sample)
+    settings = Settings(
+        estimator, rival, float(tau), seed, normalize, cov_type, replicates, workers
+    )
     if "stargazer" in sys.modules:  # it reads only the classes that it has been told about
         register_stargazer()
-    return results.warn_of_trouble()
+    return fit_design(design, settings)

@@ -169,8 +169,8 @@ def compare(
     seed = first.seed if seed is None else seed
     splits = make_splits(cv, samples[0], rows, len(first.design.index), seed)
     workers = Workers(
-        first.workers.n_jobs if n_jobs is None else n_jobs,
-        first.workers.progress if progress is None else progress,
+        first._workers.n_jobs if n_jobs is None else n_jobs,
+        first._workers.progress if progress is None else progress,
     )
     held = cross_score(list(candidates.values()), splits, workers)
     frame = paired_figures(dict(zip(candidates, held, strict=True)), reference, first.tau, alpha)

@@ -29,8 +29,11 @@ def tau_path(
     if not fits:
         raise TdiscError("The path needs at least one share. Pass taus, such as [0.1, 0.2].")
     splits = make_splits(cv, design.sample, design.rows, len(design.index), results.seed)
-    candidates = [replace(results.candidate, method=Logit()), *(fit.candidate for fit in fits)]
-    logit, *held = cross_score(candidates, splits, results.workers)
+    candidates = [
+        replace(results._coefficients.candidate, method=Logit()),
+        *(fit._coefficients.candidate for fit in fits),
+    ]
+    logit, *held = cross_score(candidates, splits, results._workers)
     rows = []
     for fit, scores in zip(fits, held, strict=True):
         figures = paired_figures({"rule": scores, "logit": logit}, "logit", fit.tau, alpha)

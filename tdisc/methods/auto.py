@@ -7,9 +7,9 @@ import numpy as np
 from tdisc import metrics
 from tdisc.core.folds import stratified_labels
 from tdisc.core.sample import Sample
+from tdisc.core.scorers.blend import Blend, Vote, bounded
 from tdisc.methods.base import Estimate, Method
 from tdisc.methods.flexible import candidates
-from tdisc.methods.flexible.blend import Blend, Vote, bounded
 from tdisc.methods.flexible.candidates import Fits
 from tdisc.methods.flexible.stacking import stack
 from tdisc.methods.flexible.training import FOLDS, ROWS_PER_CLASS, train
@@ -65,6 +65,7 @@ class Auto(Method):
         'a blend'
     """
 
+    any_gain = True
     name = "auto"
     title = "Automatically chosen top-tau rule"
     cov_types = ()

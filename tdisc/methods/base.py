@@ -88,6 +88,8 @@ class Method(ABC):
     cov_refusal: ClassVar[str] = "that formula belongs to another method"
     #: The error shrinks like n to the minus this power; subsampling rescales by it.
     rate: ClassVar[float] = 0.5
+    #: Whether the gain may be any number, as amounts, costs and treatments need.
+    any_gain: ClassVar[bool] = False
 
     @abstractmethod
     def fit(self, sample: Sample, tau: float, seed: int) -> Estimate: ...

@@ -36,6 +36,7 @@ class Exact(StepMethod):
         (0.6666666666666666, True)
     """
 
+    any_gain = True
     name = "exact"
     title = "Exact top-tau rule"
 

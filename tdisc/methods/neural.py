@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from tdisc.core.folds import stratified_labels
 from tdisc.core.sample import Sample
+from tdisc.core.scorers.network import Network
 from tdisc.errors import TdiscError, check_count
 from tdisc.methods.base import Estimate, Method
-from tdisc.methods.flexible.network import Network
 from tdisc.methods.flexible.training import FOLDS, ROWS_PER_CLASS, train
 
 MAX_UNITS, MAX_LAYERS = 256, 4
@@ -38,6 +38,7 @@ class Neural(Method):
         ['x1', 'x2']
     """
 
+    any_gain = True
     name = "neural"
     title = "Neural top-tau rule"
     cov_types = ()

@@ -12,6 +12,7 @@ from tdisc.plots import style
 from tdisc.report.numbers import percent
 from tdisc.results import wording
 from tdisc.results.results import Results
+from tdisc.results.views import estimates
 from tdisc.tables import terms
 
 _MOST_LINES = 4
@@ -45,7 +46,7 @@ def coefficients(
         return ax
     names = terms.arrange([results], keep, drop, None)
     fits = [pair for pair in style.with_logit(results) if pair[0] is results or pair[0].converged]
-    frames = [terms.estimates(fit, standardize, alpha).reindex(names) for fit, _ in fits]
+    frames = [estimates(fit, standardize, alpha).reindex(names) for fit, _ in fits]
     ax = _named_rows(ax, names, labels)
     for position, ((fit, line), frame) in enumerate(zip(fits, frames, strict=True)):
         y = np.arange(len(names)) + 0.3 * (position - (len(fits) - 1) / 2)
@@ -93,11 +94,11 @@ def bandwidth(
     for h in grid:
         check_positive("bandwidth", h)
     grid = sorted({*grid, own})
-    sizes = terms.estimates(results, standardize=True)["coef"].abs()
+    sizes = estimates(results, standardize=True)["coef"].abs()
     names = terms.arrange([results], keep, None, None)
     names = names if keep is not None else list(sizes.nlargest(_MOST_LINES).index)
     fits = [results if h == own else results.refit(bandwidth=h) for h in grid]
-    frames = [terms.estimates(fit, standardize) for fit in fits]
+    frames = [estimates(fit, standardize) for fit in fits]
     ax = style.axes(ax)
     lines = []
     looks = zip(names, cycle("os^Dv<P"), cycle(["-", "--", "-."]))

@@ -47,7 +47,7 @@ def boundary(
         for fit, line in style.with_logit(results)
     ]
     if columns is None:
-        _scatter(ax, results, results.logit.scores, results.scores)
+        _scatter(ax, results, results.logit._scores, results._scores)
         for (fit, line), draw in zip(lines, (ax.axhline, ax.axvline), strict=False):
             draw(fit.threshold, **line)
         ax.axhspan(results.threshold, ax.get_ylim()[1], **style.BAND | {"alpha": 0.08})
@@ -59,7 +59,7 @@ def boundary(
         x = np.asfortranarray(np.tile(sample.tame_moments.mean, (_GRID**2, 1)))
         x[:, i], x[:, j] = across.ravel(), up.ravel()
         for fit, line in lines:
-            excess = (fit.estimate.scorer(x) * fit.scale - fit.threshold).reshape(across.shape)
+            excess = (fit.estimate.scorer(x) * fit._scale - fit.threshold).reshape(across.shape)
             _contour(ax, across, up, excess, line, shaded=fit is results)
         held = " (other columns at their means)" * (sample.p > 2)
         ax.set(xlabel=style.literal(columns[0]) + held, ylabel=style.literal(columns[1]))

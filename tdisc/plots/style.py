@@ -68,4 +68,4 @@ def rows_of(results: Results, newdata: Any) -> tuple[Sample, str]:
 
 
 def scores_of(results: Results, sample: Sample) -> Array:
-    return results.estimate.scorer(sample.x) * results.scale
+    return results.estimate.scorer(sample.x) * results._scale

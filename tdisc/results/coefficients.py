@@ -11,6 +11,7 @@ from scipy.special import chdtri, stdtr, stdtrit
 
 from tdisc.core.parallel import Workers
 from tdisc.core.scorers import Parametric
+from tdisc.design import Schema
 from tdisc.design.restrictions import parse_restrictions
 from tdisc.errors import TdiscError, check_share, warn
 from tdisc.inference.chance import DECISIVE, chance_pvalue
@@ -19,37 +20,33 @@ from tdisc.inference.normalization import Normalization
 from tdisc.inference.precision import threshold_influence
 from tdisc.inference.uncertainty import Uncertainty
 from tdisc.inference.wald import WaldTest, wald
-from tdisc.methods.base import Candidate, Method
+from tdisc.methods.base import Candidate, Estimate
 from tdisc.numerics.arrays import Array
-from tdisc.rule.rule import FittedRule
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Coefficients(FittedRule):
-    """Inference is computed on first use."""
+class Coefficients:
+    """Inference is computed on first use. `scores` and `threshold` are on the reported scale."""
 
-    method: Method
+    candidate: Candidate
+    schema: Schema
+    estimate: Estimate
     normalization: Normalization
+    scale: float
+    scores: Array
+    threshold: float
     cov_type: str | None
     replicates: int | None
     workers: Workers
 
     @property
-    def normalize(self) -> str:
-        return self.normalization.kind
-
-    @property
-    def candidate(self) -> Candidate:
-        return Candidate(self.method, self.design.sample, self.tau, self.seed)
-
-    @property
     def df_inference(self) -> float:
         """Degrees of freedom of the t reference: infinite, or one less than the clusters."""
-        return degrees_of_freedom(self.design.sample)
+        return degrees_of_freedom(self.candidate.sample)
 
     def _refusal(self, what: str) -> TdiscError:
         return TdiscError(
-            f"This {self.method.name!r} rule has no {what}. See importance() for each "
+            f"This {self.candidate.method.name!r} rule has no {what}. See importance() for each "
             "variable's part in it, and cross_validate() for its precision with an interval."
         )
 
@@ -103,7 +100,7 @@ class Coefficients(FittedRule):
         scorer = self.estimate.scorer
         if not isinstance(scorer, Parametric):
             raise self._refusal("coefficients")
-        return pd.Index(scorer.names(self.design.schema.columns))
+        return pd.Index(scorer.names(self.schema.columns))
 
     @property
     def params(self) -> pd.Series:
@@ -182,10 +179,33 @@ class Coefficients(FittedRule):
         For a rule without standard errors, it takes the fitted score as given.
         """
         if self.cov_type is None:
-            sample = self.design.sample
-            influence = threshold_influence(self.scores, self.tau, sample.w)
+            sample = self.candidate.sample
+            influence = threshold_influence(self.scores, self.candidate.tau, sample.w)
             variance = variance_of_sum(influence, sample.groups)
         else:
             variance = self._rescaled(self._uncertainty.threshold_variance)
         half = self._critical_value(alpha) * float(np.sqrt(variance))
         return self.threshold - half, self.threshold + half
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a reader should know about the standard errors."""
+        notes = []
+        if self.estimate.rivals:
+            notes.append(
+                "A quite different direction selects about as many positives, and the data "
+                "cannot tell which is best. The standard errors are widened to cover both."
+            )
+        if self.cov_type is not None and self._uncertainty.normalization.tame:
+            notes.append(
+                "A few extreme rows make up most of the score's spread, which shrinks every "
+                "coefficient. The standard errors take their part of the scale as given."
+            )
+        drawn = None if self.cov_type is None else self._uncertainty.replicates
+        if drawn is not None:
+            units = "rows" if self.candidate.sample.groups is None else "clusters"
+            notes.append(
+                f"Standard errors from {len(drawn.deviations) + drawn.failed:,} replicates of "
+                f"{drawn.units:,} {units} each; {drawn.failed or 'none'} failed."
+            )
+        return tuple(notes)

@@ -1,182 +1,211 @@
 """What `tdisc.fit` returns."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tdisc import metrics
 from tdisc.comparison.contest import Comparison, compare, evaluate
+from tdisc.comparison.gains import gains_table
 from tdisc.comparison.importance import precision_lost
 from tdisc.comparison.path import tau_path
 from tdisc.core.parallel import Workers
+from tdisc.core.sample import Sample
 from tdisc.core.scorers import Parametric
 from tdisc.design import Design
 from tdisc.errors import TdiscError, check_share, warn
 from tdisc.inference.normalization import Normalization
 from tdisc.inference.uncertainty import resolve_cov_type
+from tdisc.inference.wald import WaldTest
 from tdisc.methods import make_method
-from tdisc.methods.base import Method
-from tdisc.methods.logit import Logit
+from tdisc.methods.base import Candidate, Estimate, Method
+from tdisc.numerics.arrays import Array
+from tdisc.report import Report
 from tdisc.results.baseline import fit_baseline
 from tdisc.results.coefficients import Coefficients
+from tdisc.results.settings import Settings
+from tdisc.results.summary import summarize
+from tdisc.results.views import View, model_view
+from tdisc.rule.rule import Rule, on_index
 
-if TYPE_CHECKING:
-    from tdisc.report import Report
+
+def fit_design(design: Design, settings: Settings) -> "Results":
+    """Fit the rule, and warn if it cannot be trusted."""
+    results = _fit(design, settings)
+    if results.estimate.doubt:
+        warn(results.estimate.doubt)
+    elif not results.converged:
+        warn(f"The {settings.method.name} fit did not converge. Treat its results with care.")
+    return results
+
+
+def _fit(design: Design, settings: Settings) -> "Results":
+    settings.check(design.sample)
+    sample, method, tau = design.sample.per_unit_cost(), settings.method, settings.tau
+    clustered = sample.groups is not None
+    cov_type = resolve_cov_type(method, settings.cov_type, clustered, settings.replicates)
+    estimate = method.fit(sample, tau, settings.seed)
+    scorer = estimate.scorer
+    tabled = isinstance(scorer, Parametric) and cov_type is not None
+    names = scorer.names(design.schema.columns) if tabled else []  # type: ignore[attr-defined]
+    normalization, scores = Normalization.parse(settings.normalize, names), scorer(sample.x)
+    scale = normalization.scale(scorer, scores, sample)
+    scores = scores * scale
+    coefficients = Coefficients(
+        Candidate(method, sample, tau, settings.seed),
+        design.schema,
+        estimate,
+        normalization,
+        scale,
+        scores,
+        metrics.threshold(scores, tau, sample.w),
+        cov_type,
+        settings.replicates,
+        settings.workers,
+    )
+    return Results(design, settings, coefficients)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Results(Coefficients):
-    """A fitted top-tau rule: its scores, its coefficients and its standing against the logit.
+class Results:
+    """A fitted top-tau rule: its scores, its coefficients and its standing against the baseline.
 
-    It pickles, with its rows. A pickle is for the version of tdisc that wrote it.
+    Anything beyond the fit itself is computed on first use. It pickles, with its rows, for the
+    version of tdisc that wrote it.
+
+    Attributes:
+        design: The rows and columns used. `design.dropped` counts the rows left out, by reason.
     """
 
-    @classmethod
-    def of(
-        cls,
-        design: Design,
-        method: Method,
-        tau: float,
-        seed: int,
-        normalize: str,
-        cov_type: str | None,
-        replicates: int | None,
-        workers: Workers,
-    ) -> "Results":
-        sample = design.sample
-        check_share("tau", tau)
-        if min(tau, 1 - tau) * sample.n < 1 - 1e-9:
-            raise TdiscError(
-                f"tau={tau:g} of {sample.n:,} rows leaves less than one row on one side of the "
-                f"threshold. Choose tau between {1 / sample.n:.3g} and {1 - 1 / sample.n:.6g}."
-            )
-        cov_type = resolve_cov_type(method, cov_type, sample.groups is not None, replicates)
-        estimate = method.fit(sample, float(tau), seed)
-        scorer = estimate.scorer
-        tabled = isinstance(scorer, Parametric) and cov_type is not None
-        names = scorer.names(design.schema.columns) if tabled else []  # type: ignore[attr-defined]
-        normalization, scores = Normalization.parse(normalize, names), scorer(sample.x)
-        scale = normalization.scale(scorer, scores, sample)
-        rule = (design, estimate, float(tau), seed, scale, scores * scale)
-        return cls(*rule, method, normalization, cov_type, replicates, workers)
+    design: Design
+    _settings: Settings
+    _coefficients: Coefficients
 
-    def warn_of_trouble(self) -> "Results":
-        if self.estimate.doubt:
-            warn(self.estimate.doubt)
-        elif not self.converged:
-            warn(f"The {self.method.name} fit did not converge. Treat its results with care.")
-        return self
-
-    def refit(self, *, tau: float | None = None, **options: Any) -> "Results":
-        """The same method on the same rows, with another tau or other options."""
-        current = {field.name: getattr(self.method, field.name) for field in fields(self.method)}
-        method = make_method(self.method.name, **(current | options))
-        settings = (self.seed, self.normalize, self.cov_type, self.replicates, self.workers)
-        tau = self.tau if tau is None else tau
-        return self.of(self.design, method, tau, *settings).warn_of_trouble()
-
-    @cached_property
-    def logit(self) -> "Results":
-        """The logit on the same rows and columns and the same scale, with sandwich errors."""
-        if self.method == Logit():
-            return self
-        position = self.normalization.position
-        normalize = self.normalize if position is None or position < self.design.sample.p else "sd"
-        return self.of(
-            self.design, Logit(), self.tau, self.seed, normalize, None, None, self.workers
-        )
-
-    @cached_property
-    def baseline(self) -> Any:
-        """The statsmodels result for the same rows and columns, fitted on first use."""
-        if self.logit.estimate.doubt:
-            warn(self.logit.estimate.doubt)
-        return fit_baseline(self.design)
-
-    def _detail(self, name: str) -> Any:
-        if not hasattr(self.estimate, name):
-            raise AttributeError(f"A fit by method {self.method.name!r} has no {name}.")
-        return getattr(self.estimate, name)
+    # The fit
 
     @property
-    def bandwidth(self) -> float:
-        """h, for the smoothed methods."""
-        return self._detail("bandwidth")
+    def method(self) -> Method:
+        """The method, with its `name` and its options."""
+        return self._settings.method
 
     @property
-    def c_u(self) -> float:
-        """Komori's variance factor, for the generalized AUC."""
-        return self._detail("c_u")
+    def tau(self) -> float:
+        """The share to select: of the rows, or of their total cost."""
+        return self._settings.tau
 
     @property
-    def certified(self) -> bool:
-        """Whether the optimum is proven, for the exact methods."""
-        return self._detail("certified")
+    def seed(self) -> int:
+        """The seed of every random choice."""
+        return self._settings.seed
 
     @property
-    def bound(self) -> float:
-        """An upper bound on the criterion in sample, for the exact methods."""
-        return self._detail("bound")
+    def nobs(self) -> int:
+        """The number of rows used."""
+        return self.design.sample.n
 
     @property
-    def own_threshold(self) -> float:
-        """The threshold that a maximum score estimator chose for itself."""
-        return self._detail("own_threshold") * self.scale
+    def estimate(self) -> Estimate:
+        """The method's own record of the fit, such as the `shares` of a blend."""
+        return self._coefficients.estimate
 
     @property
-    def own_share(self) -> float:
-        """The share of the rows that `own_threshold` selects."""
-        return self._detail("own_share")
-
-    def diagnostics(self) -> Any:
-        """Tests of the generalized AUC's assumptions (A) and (B), in plain words."""
-        if not hasattr(self.estimate, "diagnostics"):
-            raise TdiscError("diagnostics() tests the assumptions of method='gauc' alone.")
-        return self.estimate.diagnostics(self.design.sample, self.design.schema.columns)
+    def converged(self) -> bool:
+        """Whether the search finished."""
+        return bool(self.estimate.converged)
 
     @cached_property
     def facts(self) -> dict[str, str]:
         """The method's own figures, labelled, as summaries and tables show them."""
-        return self.estimate.facts(self.design.sample, self.scale)
+        return self.estimate.facts(self._sample, self._scale)
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What a reader of the table should know about this fit."""
-        sample = self.design.sample
+        sample = self._sample
         notes = list(self.estimate.remarks(sample, self.design.schema.columns))
-        if self.estimate.rivals:
-            notes.append(
-                "A quite different direction selects about as many positives, and the data "
-                "cannot tell which is best. The standard errors are widened to cover both."
-            )
-        tied = np.count_nonzero(self.scores == self.threshold)
+        tied = np.count_nonzero(self._scores == self.threshold)
         few_values = all(self.design.schema.discrete) or tied > max(3, 0.2 * self.tau * sample.n)
         if few_values and sample.p > 1:
             notes.append(
                 "The columns take few distinct values, so the direction is not point-identified: "
                 "many directions select the same rows."
             )
-        if self.cov_type is not None and self._uncertainty.normalization.tame:
-            notes.append(
-                "A few extreme rows make up most of the score's spread, which shrinks every "
-                "coefficient. The standard errors take their part of the scale as given."
-            )
-        drawn = None if self.cov_type is None else self._uncertainty.replicates
-        if drawn is not None:
-            units = "rows" if sample.groups is None else "clusters"
-            notes.append(
-                f"Standard errors from {len(drawn.deviations) + drawn.failed:,} replicates of "
-                f"{drawn.units:,} {units} each; {drawn.failed or 'none'} failed."
-            )
-        return tuple(notes)
+        return (*notes, *self._coefficients.notes)
+
+    def refit(self, *, tau: float | None = None, **options: Any) -> "Results":
+        """The same method on the same rows, with another tau or other options."""
+        tau = self.tau if tau is None else tau
+        check_share("tau", tau)
+        current = {field.name: getattr(self.method, field.name) for field in fields(self.method)}
+        method = make_method(self.method.name, **(current | options))
+        return fit_design(self.design, replace(self._settings, method=method, tau=float(tau)))
+
+    def summary(self, cv: Any = 5) -> Report:
+        """The table for a paper or a screen. `cv=None` leaves the cross-validation out."""
+        return summarize(self, cv)
+
+    # Scoring and selecting
+
+    @cached_property
+    def rule(self) -> Rule:
+        """All that scoring needs, and no rows."""
+        other = self.baseline_rule
+        return replace(self._bare_rule, baseline=None if other is self else other._bare_rule)
+
+    @property
+    def threshold(self) -> float:
+        """The score's sample quantile of order 1 - tau: the lowest score that is selected."""
+        return self._coefficients.threshold
+
+    @cached_property
+    def tie_share(self) -> float:
+        """The share of the rows tied at the threshold that it takes to meet tau."""
+        parts = metrics.selection(self._scores, self.tau, self._sample.w)
+        return float(parts[self._scores == self.threshold][0])
+
+    @cached_property
+    def share_selected(self) -> float:
+        """The share at or above the threshold. Ties take it above tau."""
+        return float(np.average(self._scores >= self.threshold, weights=self._sample.w))
+
+    def predict(self, newdata: Any = None) -> pd.Series:
+        """The score of each row, NaN where an input is missing."""
+        if newdata is None:
+            return on_index(self._scores, self.design.rows, self.design.index)
+        return self._bare_rule.predict(newdata)
+
+    def select(self, newdata: Any = None, tau: float | None = None) -> pd.Series:
+        """Which rows to select; False where the score is missing."""
+        return self._bare_rule._choose(self.predict(newdata), tau)
+
+    # How good the rule is
+
+    @cached_property
+    def value(self) -> float:
+        """The mean outcome or effect in the top tau, or the outcome per unit of cost, in sample."""
+        sample = self._sample
+        selected = sample.w * metrics.selection(self._scores, self.tau, sample.w)
+        return float(np.average(sample.gain, weights=selected))
+
+    @property
+    def precision(self) -> float:
+        """The share of positives in the top tau, in sample. Ties count fractionally."""
+        self._need_binary("precision", "value")
+        return self.value
+
+    @property
+    def lift(self) -> float:
+        """The value over that of selecting at random."""
+        return self.value / (self._sample.rate or np.nan)
 
     def importance(self) -> pd.DataFrame:
         """For each term, the precision lost in sample when it is shuffled, and its share of all."""
         terms = {name: columns for name, columns in self.design.schema.terms.items() if columns}
-        sample, scorer = self.design.sample, self.estimate.scorer
+        sample, scorer = self._sample, self.estimate.scorer
         lost = precision_lost(scorer, sample, self.tau, list(terms.values()), self.seed)
         share = np.maximum(lost, 0) / (np.maximum(lost, 0).sum() or 1.0)
         frame = pd.DataFrame({"importance": lost, "share": share}, pd.Index(terms, name="term"))
@@ -185,10 +214,6 @@ class Results(Coefficients):
     def evaluate(self, newdata: Any, alpha: float = 0.05) -> Comparison:
         """Precision in the top tau of held-out data, with its interval, beside the logit's."""
         return evaluate(self, newdata, alpha)
-
-    @cached_property
-    def _comparisons(self) -> dict[tuple[int, float], Comparison]:
-        return {}
 
     def cross_validate(self, cv: Any = 5, alpha: float = 0.05) -> Comparison:
         """`tdisc.compare` for this fit alone."""
@@ -214,32 +239,206 @@ class Results(Coefficients):
 
     def gains(self, newdata: Any = None, bins: int = 10) -> pd.DataFrame:
         """The decile table, in sample or on held-out data."""
-        from tdisc.comparison.gains import gains_table
-
         sample = (self.design if newdata is None else self.design.schema.design(newdata)).sample
-        return gains_table(sample.y, self.estimate.scorer(sample.x) * self.scale, sample.w, bins)
+        return gains_table(sample.y, self.estimate.scorer(sample.x) * self._scale, sample.w, bins)
 
-    def summary(self, cv: Any = 5) -> "Report":
-        """The table for a paper or a screen. `cv=None` leaves the cross-validation out."""
-        from tdisc.results.summary import summarize
+    # The baseline
 
-        return summarize(self, cv)
+    @cached_property
+    def baseline_rule(self) -> "Results":
+        """The baseline on the same rows, columns and scale, as a result of this kind."""
+        return self._beside(self._baseline)
+
+    @cached_property
+    def logit(self) -> "Results":
+        """The logit on the same rows, columns and scale, for a yes or no."""
+        self._need_binary("logit", "baseline_rule")
+        if self._baseline.name == "logit":
+            return self.baseline_rule
+        return self._beside(make_method("logit"))
+
+    @cached_property
+    def baseline(self) -> Any:
+        """The baseline as a statsmodels result."""
+        if self.baseline_rule.estimate.doubt:
+            warn(self.baseline_rule.estimate.doubt)
+        return fit_baseline(self.design)
+
+    # Coefficients
+
+    @property
+    def normalize(self) -> str:
+        """The name of the coefficients' scale."""
+        return self._coefficients.normalization.kind
+
+    @property
+    def cov_type(self) -> str | None:
+        """The kind of standard errors; None for a rule that has none."""
+        return self._coefficients.cov_type
+
+    @property
+    def df_inference(self) -> float:
+        """Degrees of freedom of the t reference; infinite for the normal."""
+        return self._coefficients.df_inference
+
+    @property
+    def params(self) -> pd.Series:
+        """The coefficients, on the scale that `normalize` sets."""
+        return self._coefficients.params
+
+    @property
+    def bse(self) -> pd.Series:
+        """Standard errors; NaN for a fixed coefficient."""
+        return self._coefficients.bse
+
+    @property
+    def tvalues(self) -> pd.Series:
+        """The coefficients over their standard errors."""
+        return self._coefficients.tvalues
+
+    @property
+    def pvalues(self) -> pd.Series:
+        """Two-sided p-values."""
+        return self._coefficients.pvalues
+
+    @property
+    def fixed(self) -> pd.Series:
+        """True for a coefficient that the normalisation sets, and that so has no error."""
+        return self._coefficients.fixed
+
+    @property
+    def chance_pvalue(self) -> float:
+        """The p-value of "the rule is no better than chance"."""
+        return self._coefficients.chance_pvalue
+
+    @property
+    def failed_replicates(self) -> int:
+        """Resamples whose fit did not converge. They are left out of the covariance."""
+        return self._coefficients.failed_replicates
+
+    def cov_params(self) -> pd.DataFrame:
+        """The coefficients' covariance, the normalisation's own variance included."""
+        return self._coefficients.cov_params()
+
+    def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
+        """Lower and upper limits, in columns 0 and 1."""
+        return self._coefficients.conf_int(alpha)
+
+    def tidy(self, alpha: float = 0.05) -> pd.DataFrame:
+        """The coefficient table, with pyfixest's column names."""
+        return self._coefficients.tidy(alpha)
+
+    def wald_test(self, hypothesis: str | Sequence[str]) -> WaldTest:
+        """Test linear restrictions, such as `"x1 = x2"` or `"g[T.b] = 0, g[T.c] = 0"`."""
+        return self._coefficients.wald_test(hypothesis)
+
+    def threshold_conf_int(self, alpha: float = 0.05) -> tuple[float, float]:
+        """An interval for the threshold, which allows for the estimated coefficients."""
+        return self._coefficients.threshold_conf_int(alpha)
+
+    # What only some methods have
+
+    @property
+    def bandwidth(self) -> float:
+        """h, for the smoothed methods."""
+        return self._detail("bandwidth")
+
+    @property
+    def c_u(self) -> float:
+        """Komori's variance factor, for the generalized AUC."""
+        return self._detail("c_u")
+
+    @property
+    def certified(self) -> bool:
+        """Whether the optimum is proven, for the exact methods."""
+        return self._detail("certified")
+
+    @property
+    def bound(self) -> float:
+        """An upper bound on the criterion in sample, for the exact methods."""
+        return self._detail("bound")
+
+    @property
+    def own_threshold(self) -> float:
+        """The threshold that a maximum score estimator chose for itself."""
+        return self._detail("own_threshold") * self._scale
+
+    @property
+    def own_share(self) -> float:
+        """The share of the rows that `own_threshold` selects."""
+        return self._detail("own_share")
+
+    def diagnostics(self) -> Any:
+        """Tests of the generalized AUC's assumptions (A) and (B), in plain words."""
+        if not hasattr(self.estimate, "diagnostics"):
+            raise TdiscError("diagnostics() tests the assumptions of method='gauc' alone.")
+        return self.estimate.diagnostics(self._sample, self.design.schema.columns)
+
+    # Other packages' tables
 
     @property
     def model(self) -> Any:
         """The names that statsmodels' `summary_col` reads."""
-        from tdisc.ecosystem import model_view
-
         return model_view(self)
 
-    def view(self) -> Any:
-        """This fit as maketables and stargazer read it."""
-        from tdisc.ecosystem import view
+    def view(self) -> View:
+        """This fit as maketables reads it."""
+        return View(self)
 
-        return view(self)
+    # Internals
+
+    @property
+    def _sample(self) -> Sample:
+        """The rows as the method saw them: per unit of cost."""
+        return self._coefficients.candidate.sample
+
+    @property
+    def _scores(self) -> Array:
+        return self._coefficients.scores
+
+    @property
+    def _scale(self) -> float:
+        return self._coefficients.scale
+
+    @property
+    def _workers(self) -> Workers:
+        return self._settings.workers
+
+    @property
+    def _baseline(self) -> Method:
+        return self._settings.baseline
+
+    @cached_property
+    def _comparisons(self) -> dict[tuple[int, float], Comparison]:
+        return {}
+
+    @cached_property
+    def _bare_rule(self) -> Rule:
+        """The rule without the parts that take further fits."""
+        scoring = (self.design.schema, self.method.name, self.estimate.scorer, self._scale)
+        return Rule(*scoring, self.tau, self.threshold, self.tie_share, self.seed)
+
+    def _beside(self, method: Method) -> "Results":
+        """Another method's fit to these rows, on this scale if it has it."""
+        if method == self.method:
+            return self
+        position = self._coefficients.normalization.position
+        normalize = self.normalize if position is None or position < self._sample.p else "sd"
+        changes: dict[str, Any] = {"normalize": normalize, "cov_type": None, "replicates": None}
+        return _fit(self.design, replace(self._settings, method=method, **changes))
+
+    def _detail(self, name: str) -> Any:
+        if not hasattr(self.estimate, name):
+            raise AttributeError(f"A fit by method {self.method.name!r} has no {name}.")
+        return getattr(self.estimate, name)
+
+    def _need_binary(self, name: str, instead: str) -> None:
+        if not self.design.sample.binary:
+            raise AttributeError(f"Only a fit to a plain yes or no has a {name}. Use `{instead}`.")
 
     def __repr__(self) -> str:
+        measure = "precision" if self.design.sample.binary else "value"
         return (
             f"<tdisc {self.method.name} fit: {self.design.schema.formula}, tau={self.tau:g}, "
-            f"{self.nobs:,} rows, precision {self.precision:.4f} in sample>"
+            f"{self.nobs:,} rows, {measure} {self.value:.4f} in sample>"
         )

@@ -1,22 +1,20 @@
 """The summary of one fit, and of a comparison."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from tdisc.comparison.contest import Comparison
 from tdisc.errors import TdiscError
 from tdisc.report import Report
 from tdisc.report.blocks import Facts, Row, Table
 from tdisc.report.numbers import alike, count, fixed, number, p_value, percent
 from tdisc.results import wording
-
-if TYPE_CHECKING:
-    from tdisc.comparison.contest import Comparison
-    from tdisc.results.results import Results
+from tdisc.results.protocol import Fitted
 
 _DEFAULT_FOLDS = 5
 
 
-def summarize(results: "Results", cv: Any = _DEFAULT_FOLDS) -> Report:
+def summarize(results: Fitted, cv: Any = _DEFAULT_FOLDS) -> Report:
     """The fit beside the logit: coefficients, then precision in sample and held out."""
     comparison, verdict = _held_out(results, cv)
     withheld = wording.withheld(results)
@@ -33,7 +31,7 @@ def summarize(results: "Results", cv: Any = _DEFAULT_FOLDS) -> Report:
     return Report(results.method.title, blocks, list(dict.fromkeys(_notes(results, comparison))))
 
 
-def _held_out(results: "Results", cv: Any) -> tuple["Comparison | None", str]:
+def _held_out(results: Fitted, cv: Any) -> tuple[Comparison | None, str]:
     """The cross-validation, and what to conclude from it."""
     if cv is None:
         return None, "Precision in sample flatters a rule. summary(cv=5) tests it on unseen rows."
@@ -44,13 +42,13 @@ def _held_out(results: "Results", cv: Any) -> tuple["Comparison | None", str]:
         if not (isinstance(cv, int) and cv == _DEFAULT_FOLDS):
             raise
         return None, f"Cross-validation is left out. {error}"
-    if results.logit is results:
+    if results.baseline_rule is results:
         return comparison, ""
     name = comparison.frame.index[0]
     return comparison, wording.verdict(comparison, name, "Verdict: on held-out rows, the rule")
 
 
-def _facts(results: "Results") -> Iterator[tuple[str, str]]:
+def _facts(results: Fitted) -> Iterator[tuple[str, str]]:
     design, schema = results.design, results.design.schema
     yield "Formula", schema.formula
     yield "Outcome", schema.outcome
@@ -69,7 +67,7 @@ def _facts(results: "Results") -> Iterator[tuple[str, str]]:
     )
     yield "Share to select (tau)", f"{results.tau:g}"
     yield "Threshold", number(results.threshold)
-    tied = (results.scores == results.threshold).sum() > 1
+    tied = (results._coefficients.scores == results.threshold).sum() > 1
     if tied and percent(results.share_selected) != percent(results.tau):
         yield "Share selected, with ties", percent(results.share_selected)
     yield "Method", results.method.name
@@ -80,37 +78,38 @@ def _facts(results: "Results") -> Iterator[tuple[str, str]]:
         yield "Standard errors", results.cov_type
     if clusters := wording.clusters(results):
         yield "Clusters", clusters
-    yield "Test against chance", p_value(results.chance_pvalue)
+    yield "Test against chance", p_value(results._coefficients.chance_pvalue)
 
 
-def _coefficients(results: "Results", tested: bool) -> Table:
-    statistic = "z" if results.df_inference == float("inf") else "t"
-    header = ["", "coef", "std err"]
-    columns = [results.params, results.bse, results.fixed]
+def _coefficients(results: Fitted, tested: bool) -> Table:
+    statistic = "z" if results._coefficients.df_inference == float("inf") else "t"
+    header, own = ["", "coef", "std err"], results._coefficients
+    columns = [own.params, own.bse, own.fixed]
     if tested:
         header += [statistic, f"P>|{statistic}|", "[0.025", "0.975]"]
-        limits = results.conf_int(wording.LEVEL)
-        columns += [results.tvalues, results.pvalues, limits[0], limits[1]]
+        limits = own.conf_int(wording.LEVEL)
+        columns += [own.tvalues, own.pvalues, limits[0], limits[1]]
     rows = []
-    for name, coef, error, is_fixed, *tests in zip(results.params.index, *columns, strict=True):
+    for name, coef, error, is_fixed, *tests in zip(own.params.index, *columns, strict=True):
         cells = alike([coef, error, *tests[2:]])
         shown = [fixed(value, 3) for value in tests[:2]]
         rows.append([name, cells[0], "fixed" if is_fixed else cells[1], *shown, *cells[2:]])
-    logit = results.logit
+    logit = results.baseline_rule
     if logit is not results and logit.converged:
         header += ["logit coef", "logit s.e."]
+        other = logit._coefficients
         beside = {
             name: [alike([coef])[0], "fixed"] if is_fixed else [*alike([coef, error])]
             for name, coef, error, is_fixed in zip(
-                logit.params.index, logit.params, logit.bse, logit.fixed, strict=True
+                other.params.index, other.params, other.bse, other.fixed, strict=True
             )
         }
         rows = [row + beside.pop(row[0], ["", ""]) for row in rows]
     return Table([header], [rows])
 
 
-def _importance(results: "Results") -> Table:
-    logit = results.logit.importance()["importance"]
+def _importance(results: Fitted) -> Table:
+    logit = results.baseline_rule.importance()["importance"]
     rows = [
         [str(term), fixed(lost), fixed(share, 3), fixed(logit[term])]
         for term, lost, share in results.importance()[["importance", "share"]].itertuples()
@@ -118,11 +117,11 @@ def _importance(results: "Results") -> Table:
     return Table([["", "importance", "share", "logit importance"]], [rows])
 
 
-def _precision(results: "Results", comparison: "Comparison | None") -> Table:
-    fits = [results] if results.logit is results else [results, results.logit]
+def _precision(results: Fitted, comparison: Comparison | None) -> Table:
+    fits = [results] if results.baseline_rule is results else [results, results.baseline_rule]
     header = [f"Precision in top {percent(results.tau)}", "in sample"]
-    rows = [[fit.method.name, fixed(fit.precision)] for fit in fits]
-    gap = ["difference", fixed(results.precision - results.logit.precision)]
+    rows = [[fit.method.name, fixed(fit.value)] for fit in fits]
+    gap = ["difference", fixed(results.value - results.baseline_rule.value)]
     if comparison is None:
         header.append("lift")
         rows = [[*row, fixed(fit.lift, 2)] for row, fit in zip(rows, fits, strict=True)]
@@ -135,7 +134,7 @@ def _precision(results: "Results", comparison: "Comparison | None") -> Table:
     return Table([header], [rows + [gap] * (len(fits) - 1)])
 
 
-def _limits(comparison: "Comparison") -> list[str]:
+def _limits(comparison: Comparison) -> list[str]:
     return [f"[{comparison.alpha / 2:g}", f"{1 - comparison.alpha / 2:g}]"]
 
 
@@ -149,8 +148,8 @@ def _gaps(figures: dict[Any, float], prefix: str = "") -> list[str]:
     return [*gaps, fixed(figures[f"{prefix}pvalue"], 3)]
 
 
-def _notes(results: "Results", comparison: "Comparison | None") -> Iterator[str]:
-    logit = results.logit
+def _notes(results: Fitted, comparison: Comparison | None) -> Iterator[str]:
+    logit = results.baseline_rule
     scale = f"Select a row if its score is at least the threshold. Scale: {wording.scale(results)}"
     if not results.cov_type:
         yield scale + "."
@@ -178,7 +177,7 @@ def _notes(results: "Results", comparison: "Comparison | None") -> Iterator[str]
     yield from results.notes
 
 
-def describe(comparison: "Comparison") -> Report:
+def describe(comparison: Comparison) -> Report:
     """Every model's held-out figures, and its paired differences from the logit."""
     figures = {str(name): row for name, row in comparison.frame.to_dict("index").items()}
     rivals = [name for name in figures if name != comparison.reference]

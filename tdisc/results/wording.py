@@ -1,12 +1,8 @@
 """What summaries, tables and figures say about a fit, and when they withhold its tests."""
 
-from typing import TYPE_CHECKING
-
+from tdisc.comparison.contest import Comparison
 from tdisc.report.numbers import fixed, p_value
-
-if TYPE_CHECKING:
-    from tdisc.comparison.contest import Comparison
-    from tdisc.results.results import Results
+from tdisc.results.protocol import Fitted
 
 LEVEL = 0.05
 
@@ -17,37 +13,37 @@ _SCALES = {
 }
 
 
-def scale(results: "Results") -> str:
+def scale(results: Fitted) -> str:
     """The normalisation, as a clause."""
-    if results.normalization.position is None:
+    if results._coefficients.normalization.position is None:
         return _SCALES[results.normalize]
     return f"the coefficient of {results.normalize} is +1 or -1"
 
 
-def outcome(results: "Results") -> str:
+def outcome(results: Fitted) -> str:
     """The event that the rule looks for."""
     return f"{results.design.schema.outcome} = {results.design.schema.positive}"
 
 
-def clusters(results: "Results") -> str:
+def clusters(results: Fitted) -> str:
     """The clusters' column and number; empty if there are none."""
     groups = results.design.sample.groups
     return "" if groups is None else f"{results.design.schema.groups[0]} ({groups.max() + 1:,})"
 
 
-def withheld(results: "Results") -> str | None:
+def withheld(results: Fitted) -> str | None:
     """Why no test or interval may be printed for the coefficients, if so."""
     if results.estimate.doubt:
         return results.estimate.doubt
-    if results.chance_pvalue > LEVEL:
+    if (chance := results._coefficients.chance_pvalue) > LEVEL:
         return (
-            f"The rule is no better than chance ({p_value(results.chance_pvalue)}), so the data "
+            f"The rule is no better than chance ({p_value(chance)}), so the data "
             "do not identify its direction and standard errors mean little."
         )
     return None
 
 
-def source(comparison: "Comparison") -> str:
+def source(comparison: Comparison) -> str:
     """Where the held-out figures come from."""
     if comparison.folds is None:
         return "a test set"
@@ -58,7 +54,7 @@ def source(comparison: "Comparison") -> str:
     )
 
 
-def verdict(comparison: "Comparison", name: str, subject: str) -> str:
+def verdict(comparison: Comparison, name: str, subject: str) -> str:
     """One sentence on whether the model in row `name` beats the logit."""
     row = comparison.frame.loc[name].to_dict()
     evidence = f"({fixed(row['difference'], sign='+')} in precision, {p_value(row['pvalue'])})"

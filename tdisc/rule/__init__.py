@@ -1,1 +1,5 @@
 """A fitted rule at work: scoring and selecting, with no training rows."""
+
+from tdisc.rule.rule import Rule
+
+__all__ = ["Rule"]

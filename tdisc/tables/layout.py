@@ -3,20 +3,18 @@
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from tdisc.comparison.contest import Comparison
 from tdisc.errors import TdiscError, check_count
 from tdisc.report import Report, numbers
 from tdisc.report.blocks import Numeric, Row, Table
 from tdisc.results import wording
-from tdisc.rule.rule import FittedRule
+from tdisc.results.results import Results
+from tdisc.results.views import estimates
 from tdisc.tables import terms
-
-if TYPE_CHECKING:
-    from tdisc.comparison.contest import Comparison
-    from tdisc.results.results import Results
 
 _CELL = 16  # letters in a line of a footer's cell
 _ENDS = ("", "_lower", "_upper")
@@ -27,12 +25,12 @@ class _Column:
     """`source` is the fit whose held-out comparison also covers this one."""
 
     title: str
-    fit: "Results"
-    source: "Results"
+    fit: Results
+    source: Results
 
 
 def table(
-    results: "Results | Sequence[Results] | Mapping[str, Results]",
+    results: Results | Sequence[Results] | Mapping[str, Results],
     *,
     logit: bool = True,
     cv: Any = 5,
@@ -112,7 +110,7 @@ def _columns(results: Any, logit: bool) -> list[_Column]:
     named = isinstance(results, Mapping)
     listed = results if isinstance(results, list | tuple) else [results]
     fits: list[Any] = list(results.values() if named else listed)
-    if not fits or not all(isinstance(fit, FittedRule) for fit in fits):
+    if not fits or not all(isinstance(fit, Results) for fit in fits):
         raise TdiscError("table takes results of tdisc.fit: one, a list or a dict of them.")
     titles = results if named else [fit.method.name for fit in fits]
     columns = [_Column(str(title), fit, fit) for title, fit in zip(titles, fits, strict=True)]
@@ -124,23 +122,21 @@ def _columns(results: Any, logit: bool) -> list[_Column]:
     return columns
 
 
-def _same_logit(one: "Results", other: "Results") -> bool:
+def _same_logit(one: Results, other: Results) -> bool:
     """Whether two logits would fill a column alike. Equal scores imply equal data and scale."""
     return (
         (one.tau, one.design.schema.columns) == (other.tau, other.design.schema.columns)
         and wording.clusters(one) == wording.clusters(other)
-        and np.array_equal(one.scores, other.scores)
+        and np.array_equal(one._scores, other._scores)
     )
 
 
-def _cells(
-    fit: "Results", standardize: bool, digits: int, stars: bool
-) -> dict[str, tuple[str, str]]:
+def _cells(fit: Results, standardize: bool, digits: int, stars: bool) -> dict[str, tuple[str, str]]:
     """The two lines of each coefficient."""
     if not fit.cov_type or (fit.logit is fit and not fit.converged):
         return {}
     cells = {}
-    for name, row in terms.estimates(fit, standardize).to_dict("index").items():
+    for name, row in estimates(fit, standardize).to_dict("index").items():
         coef, error = numbers.alike([row["coef"], row["error"]], digits, min(digits - 1, 2))
         below = "(fixed)" if row["fixed"] else Numeric(error and f"({error})")
         cells[str(name)] = Numeric(coef + numbers.stars(row["p"]) * stars), below
@@ -148,7 +144,7 @@ def _cells(
 
 
 def _settings(
-    fits: Sequence["Results"], facts: Sequence[str], labels: Mapping[str, str] | None
+    fits: Sequence[Results], facts: Sequence[str], labels: Mapping[str, str] | None
 ) -> Iterator[Row]:
     yield ["N", *(numbers.count(fit.nobs) for fit in fits)]
     yield ["Share selected (tau)", *(Numeric(f"{fit.tau:g}") for fit in fits)]
@@ -169,7 +165,7 @@ def _settings(
 
 
 def _precision(
-    columns: Sequence[_Column], held: Mapping["Results", "Comparison"], digits: int, stars: bool
+    columns: Sequence[_Column], held: Mapping[Results, Comparison], digits: int, stars: bool
 ) -> Iterator[Row]:
     digits = max(digits, 2)
     yield ["Precision, in sample", *(numbers.fixed(c.fit.precision, digits) for c in columns)]
@@ -191,13 +187,13 @@ def _precision(
         )
 
 
-def _outcome(fit: "Results", labels: Mapping[str, str] | None) -> str:
+def _outcome(fit: Results, labels: Mapping[str, str] | None) -> str:
     return (labels or {}).get(fit.design.schema.outcome) or wording.outcome(fit)
 
 
 def _notes(
-    fits: Sequence["Results"],
-    held: Mapping["Results", "Comparison"],
+    fits: Sequence[Results],
+    held: Mapping[Results, Comparison],
     labels: Mapping[str, str] | None,
     standardize: bool,
     stars: bool,

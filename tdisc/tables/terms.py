@@ -2,43 +2,14 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
-import numpy as np
-import pandas as pd
-
-from tdisc.core.scorers import Parametric
 from tdisc.errors import TdiscError
-from tdisc.inference.normalization import Normalization
-from tdisc.results import wording
-
-if TYPE_CHECKING:
-    from tdisc.results.results import Results
+from tdisc.results.results import Results
 
 Names = str | Iterable[str] | None
 
 
-def estimates(results: "Results", standardize: bool = False, alpha: float = 0.05) -> pd.DataFrame:
-    """`coef`, `error`, `lower`, `upper`, `t`, `p` and `fixed` by term; NaN for what is withheld.
-
-    With `standardize`, each is per standard deviation of its column, which is taken as known.
-    """
-    limits = results.conf_int(alpha)
-    frame = pd.DataFrame(
-        {"coef": results.params, "error": results.bse, "lower": limits[0], "upper": limits[1]}
-    )
-    if standardize:
-        scorer = results.estimate.scorer
-        assert isinstance(scorer, Parametric)
-        variances = np.diag(Normalization("sd").metric(scorer, results.design.sample))
-        frame = frame.mul(np.sqrt(variances), axis=0)
-    frame = frame.assign(t=results.tvalues, p=results.pvalues, fixed=results.fixed)
-    if wording.withheld(results):
-        frame[["lower", "upper", "t", "p"]] = np.nan
-    return frame
-
-
-def arrange(fits: Sequence["Results"], keep: Names, drop: Names, order: Names) -> list[str]:
+def arrange(fits: Sequence[Results], keep: Names, drop: Names, order: Names) -> list[str]:
     """The coefficients to show. A name picks a column or a whole term, or else is a pattern."""
     names = list(dict.fromkeys(name for fit in fits if fit.cov_type for name in fit.params.index))
     terms: dict[str, list[str]] = {}

@@ -33,7 +33,7 @@ def test_qda_is_the_log_ratio_of_two_normal_densities():
         stats.multivariate_normal(rows.mean(), rows.cov(ddof=0)).logpdf(X)
         for _, rows in X.groupby(DATA.y)
     )
-    assert np.ptp(positive - negative - res.predict() / res.scale) < 1e-7
+    assert np.ptp(positive - negative - res.predict() / res.rule.scale) < 1e-7
 
 
 def test_qda_terms_reproduce_its_score():
@@ -54,14 +54,14 @@ def test_the_weighted_baseline_equals_a_direct_fit():
     direct = smf.glm(FORMULA, DATA, family=sm.families.Binomial(), freq_weights=DATA.w).fit()
     res = tdisc.fit(FORMULA, DATA, weights="w", method="logit")
     np.testing.assert_allclose(res.baseline.params, direct.params, rtol=1e-6)
-    np.testing.assert_allclose(res.params / res.scale, direct.params[1:], rtol=1e-6)
+    np.testing.assert_allclose(res.params / res.rule.scale, direct.params[1:], rtol=1e-6)
 
 
 @pytest.mark.parametrize("n", [3000, 70_000])
 def test_the_logit_equals_statsmodels(n):
     data = logit_frame(n)
     direct, res = smf.logit(FORMULA, data).fit(disp=False), tdisc.fit(FORMULA, data, method="logit")
-    np.testing.assert_allclose(res.params / res.scale, direct.params[1:], rtol=1e-7)
+    np.testing.assert_allclose(res.params / res.rule.scale, direct.params[1:], rtol=1e-7)
 
 
 @pytest.mark.parametrize("clustered", [False, True])

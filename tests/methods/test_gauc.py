@@ -205,7 +205,9 @@ def test_a_drifting_u_never_prints_errors():
         data = logit_data(3000, seed, skewed=True)
         with warnings.catch_warnings(record=True, action="always") as caught:
             rules = fit(data, u="linear"), fit(data, u="approx")
-        fisher, own = (auc(data.y.to_numpy(float), res.scores, np.ones(3000)) for res in rules)
+        fisher, own = (
+            auc(data.y.to_numpy(float), res.predict().to_numpy(), np.ones(3000)) for res in rules
+        )
         if own < fisher - 0.01:
             drifted += 1
             assert "worse than Fisher's" in str(caught[0].message)

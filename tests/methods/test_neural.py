@@ -8,10 +8,10 @@ import tdisc
 from tdisc import metrics
 from tdisc.core.folds import stratified_labels
 from tdisc.core.sample import Sample
+from tdisc.core.scorers.network import forward, member_scores
 from tdisc.methods import make_method
 from tdisc.methods.flexible import training
-from tdisc.methods.flexible.inputs import Inputs, evidence_weights
-from tdisc.methods.flexible.network import forward, member_scores
+from tdisc.methods.flexible.inputs import evidence_weights, fit_inputs
 from tdisc.methods.flexible.weights import Weights
 from tdisc.population import EXAMPLE1
 
@@ -136,7 +136,7 @@ def test_the_last_steps_climb_the_criterion(monkeypatch):
 def test_inputs_standardise_a_normal_column_and_keep_a_rare_dummy():
     rng = np.random.default_rng(0)
     x = np.column_stack([rng.normal(5, 3, 20_000), np.arange(20_000) < 3])
-    t = Inputs.of(Sample.of(x, rng.random(20_000) < 0.5))(x)
+    t = fit_inputs(Sample.of(x, rng.random(20_000) < 0.5))(x)
     inside = np.abs(x[:, 0] - 5) < 7
     np.testing.assert_allclose(t[inside, 0], (x[inside, 0] - 5) / 3, atol=0.07)
     assert t[0, 1] - t[-1, 1] == pytest.approx(8)

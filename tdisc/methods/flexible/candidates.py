@@ -7,7 +7,7 @@ import numpy as np
 
 from tdisc.core.sample import Sample
 from tdisc.core.scorers import Linear, Scorer
-from tdisc.methods.flexible.blend import Clipped
+from tdisc.core.scorers.blend import Clipped
 from tdisc.methods.flexible.splines import fit_splines
 from tdisc.methods.flexible.trees import fit_trees
 from tdisc.methods.logit import Logit

@@ -1,47 +1,32 @@
 """Columns on a common, bounded scale, and the weight that a sample's evidence carries."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from tdisc.core.sample import Sample
+from tdisc.core.scorers import Inputs
 from tdisc.numerics.arrays import Array
 
 _LEVELS = ndtr(np.linspace(-3, 3, 19))
 _REACH = 4.0  # standard deviations
 
 
-@dataclass(frozen=True, eq=False)
-class Inputs:
-    """A rising, piecewise linear map of each column that varies, flat beyond the fitted range.
+def fit_inputs(sample: Sample) -> Inputs:
+    """For each column that varies, the mean of its normal score and its clipped z score.
 
-    It is the mean of the column's normal score and its clipped z score. A normal column is
-    only standardised, a skewed one is evened out, and a wild value counts as a large one.
+    A normal column is only standardised, a skewed one is evened out, and a wild value counts as
+    a large one.
     """
-
-    columns: Array
-    knots: tuple[Array, ...]
-    values: tuple[Array, ...]
-
-    @classmethod
-    def of(cls, sample: Sample) -> "Inputs":
-        moments = sample.tame_moments
-        maps = {
-            j: _column_map(sample.x[:, j], sample.w, moments.mean[j], moments.sd[j])
-            for j in np.flatnonzero(moments.varies)
-        }
-        return cls(
-            np.array(list(maps), dtype=int),
-            tuple(knots for knots, _ in maps.values()),
-            tuple(values for _, values in maps.values()),
-        )
-
-    def __call__(self, x: Array) -> Array:
-        t = np.empty((len(x), len(self.columns)), order="F")
-        for i, j in enumerate(self.columns):
-            t[:, i] = np.interp(x[:, j], self.knots[i], self.values[i])
-        return t
+    moments = sample.tame_moments
+    maps = {
+        j: _column_map(sample.x[:, j], sample.w, moments.mean[j], moments.sd[j])
+        for j in np.flatnonzero(moments.varies)
+    }
+    return Inputs(
+        np.array(list(maps), dtype=int),
+        tuple(knots for knots, _ in maps.values()),
+        tuple(values for _, values in maps.values()),
+    )
 
 
 def _column_map(column: Array, w: Array, mean: float, sd: float) -> tuple[Array, Array]:

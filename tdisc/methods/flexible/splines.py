@@ -1,12 +1,12 @@
 """An additive logit of linear splines, each as smooth as the marginal likelihood asks."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from tdisc.core.sample import Sample
-from tdisc.core.scorers import Scorer
-from tdisc.methods.flexible.inputs import Inputs, evidence_weights
+from tdisc.core.scorers import Additive, Inputs
+from tdisc.methods.flexible.inputs import evidence_weights, fit_inputs
 from tdisc.methods.logit import expit
 from tdisc.numerics.arrays import Array, blocks
 
@@ -18,22 +18,8 @@ _LINE_VARIANCE, _BEND_VARIANCE = 0.1, 0.01  # first guesses, in squared log odds
 _POOLING = 1.0  # degrees of freedom that each term's variance borrows from its kind
 
 
-@dataclass(frozen=True, eq=False)
-class Additive(Scorer):
-    """A sum of piecewise linear functions, one for each column."""
-
-    curves: Inputs
-
-    def __call__(self, x: Array) -> Array:
-        score = np.zeros(len(x))
-        for block in blocks(*x.shape):
-            for values in self.curves(x[block]).T:
-                score[block] += values
-        return score
-
-
 def fit_splines(sample: Sample) -> Additive:
-    inputs = Inputs.of(sample)
+    inputs = fit_inputs(sample)
     t, w = inputs(sample.x), evidence_weights(sample)
     p = t.shape[1]
     knots = _place_knots(inputs, t, sample.y, w)

@@ -10,8 +10,8 @@ import numpy as np
 
 from tdisc import metrics
 from tdisc.core.sample import Sample
-from tdisc.methods.flexible.inputs import Inputs, evidence_weights
-from tdisc.methods.flexible.network import Network, forward, member_scores
+from tdisc.core.scorers.network import Network, forward, member_scores
+from tdisc.methods.flexible.inputs import evidence_weights, fit_inputs
 from tdisc.methods.flexible.weights import Weights
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.moments import Moments
@@ -35,7 +35,7 @@ def train(
 
     Network k never sees fold k. `sample` must be in the order that `Sample.thinned` gives.
     """
-    rng, inputs = np.random.default_rng(seed), Inputs.of(sample)
+    rng, inputs = np.random.default_rng(seed), fit_inputs(sample)
     t = inputs(sample.x)
     sizes, axes = np.linalg.eigh(Moments.of(t, sample.w).cov)
     mixing = (axes * np.sqrt((1 + _WHITENING_RIDGE) / (sizes + _WHITENING_RIDGE))) @ axes.T

@@ -1,51 +1,17 @@
 """A few boosted trees on top of another rule, for the steps and corners that it misses."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from tdisc.core.sample import Sample
-from tdisc.core.scorers import Scorer
+from tdisc.core.scorers import Boosted, Scorer, Tree
 from tdisc.methods.flexible.inputs import evidence_weights
 from tdisc.methods.logit import expit
-from tdisc.numerics.arrays import Array, blocks
+from tdisc.numerics.arrays import Array
 
 _TREES, _DEPTH, _BINS = 30, 4, 48
 _RATE = 0.25
 _RIDGE = 8.0  # on a leaf's log odds
 _COLUMNS = 12  # that one tree may use
-
-
-@dataclass(frozen=True, eq=False)
-class Tree:
-    """Node i sends a row to 2i + 1 if `x[column[i]] > cut[i]`, else to 2i. The root is 1."""
-
-    column: Array
-    cut: Array
-
-    def __call__(self, x: Array) -> Array:
-        """Each row's leaf. Making every comparison is quicker than gathering the needed ones."""
-        node = np.ones(len(x), dtype=np.uint8)
-        for width in (2**depth for depth in range(_DEPTH)):
-            right = np.zeros(len(x), dtype=bool)
-            for i in range(width, 2 * width):
-                right |= (node == i) & (x[:, self.column[i]] > self.cut[i])
-            node += node + right
-        return node - 2**_DEPTH
-
-
-@dataclass(frozen=True, eq=False)
-class Boosted(Scorer):
-    base: Scorer
-    trees: tuple[tuple[Tree, Array], ...]  # each with its leaves' log odds
-
-    def __call__(self, x: Array) -> Array:
-        score = self.base(x)
-        for block in blocks(len(x), 2):
-            part = np.asfortranarray(x[block])
-            for tree, leaves in self.trees:
-                score[block] += leaves.take(tree(part))
-        return score
 
 
 def fit_trees(sample: Sample, base: Scorer, seed: int) -> Boosted:

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tdisc.methods.flexible.network import Layer
+from tdisc.core.scorers.network import Layer
 from tdisc.numerics.arrays import Array
 
 

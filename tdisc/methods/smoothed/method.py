@@ -32,6 +32,7 @@ class Smoothed(Method):
             the kernel's window. It applies to standardised fits with a second-order kernel.
     """
 
+    any_gain = True
     name = "smoothed"
     title = "Smoothed top-tau rule"
 

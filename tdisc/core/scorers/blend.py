@@ -6,7 +6,7 @@ import numpy as np
 
 from tdisc import metrics
 from tdisc.core.sample import Sample
-from tdisc.core.scorers import Scorer
+from tdisc.core.scorers.base import Scorer
 from tdisc.numerics.arrays import Array
 
 _BOUND = 4.0  # log odds from the threshold

@@ -1,19 +1,14 @@
-"""What a fitted rule keeps: a function from design rows to scores."""
+"""Scores that have coefficients."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
 import numpy as np
 
+from tdisc.core.scorers.base import Scorer, steady
 from tdisc.numerics.arrays import Array, blocks, row_sums
-
-
-class Scorer(ABC):
-    @abstractmethod
-    def __call__(self, x: Array) -> Array:
-        """One score per row. Equal rows get equal scores, in whatever batch they come."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +66,3 @@ class Quadratic(Parametric):
         pairs = combinations_with_replacement(range(len(columns)), 2)
         products = [f"{columns[i]}^2" if i == j else f"{columns[i]}:{columns[j]}" for i, j in pairs]
         return [*columns, *products]
-
-
-def steady(score: Array) -> Array:
-    """Round a score of order 1, so that BLAS's last digits cannot split a tie."""
-    return np.round(score * 2.0**30) / 2.0**30

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.core.scorers import Scorer, steady
-from tdisc.methods.flexible.inputs import Inputs
+from tdisc.core.scorers.additive import Inputs
+from tdisc.core.scorers.base import Scorer, steady
 from tdisc.numerics.arrays import Array, blocks
 
 #: Weights (networks, units, inputs) and biases (networks, units, 1).
