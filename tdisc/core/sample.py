@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 
 from tdisc.numerics.arrays import Array, row_sums, take_rows
-from tdisc.numerics.moments import Moments, tameness
+from tdisc.numerics.families import GAUSSIAN, LOGISTIC, Family
+from tdisc.numerics.far_rows import fade
+from tdisc.numerics.matrix import Dense, Matrix
+from tdisc.numerics.moments import Moments
 
 _TAIL = 0.1  # the largest amounts form a stratum, so that every fold and subsample has its share
 
@@ -117,14 +120,23 @@ class Sample:
 
     @cached_property
     def tame_w(self) -> Array:
-        """The weights with wild rows faded out; `w` itself when there are none."""
-        factor = tameness(self.x, self.w, self.moments)
+        """The weights with far rows faded out; `w` itself when there are none."""
+        factor = fade(self.x, self.w, self.moments)
         return self.w if factor is None else self.w * factor
 
     @cached_property
     def tame_moments(self) -> Moments:
-        """Moments that a wild row does not move."""
+        """Moments that a far row does not move."""
         return self.moments if self.tame_w is self.w else Moments.of(self.x, self.tame_w)
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        return Dense.of(self.x, self.tame_moments)
+
+    @property
+    def family(self) -> Family:
+        """The model that gives a score its natural scale: log odds, or the gain's units."""
+        return LOGISTIC if self.binary else GAUSSIAN
 
     @cached_property
     def order(self) -> Array:

@@ -1,4 +1,4 @@
-"""Weighted means and covariances, whitening, and protection from wild rows."""
+"""Weighted means and covariances, and whitening."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +9,6 @@ from tdisc.numerics.arrays import Array, coordinates, cross_products, gram
 
 _COLLINEAR = 1e-11  # share of a column's variance that earlier columns must leave unexplained
 _CONSTANT = 1e-13  # spread, relative to the mean, that is only rounding error
-_WILD = 10.0  # standard deviations
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,33 +71,3 @@ class Moments:
     def direction(self, coef: Array) -> Array:
         """The whitened direction that gives the same score as `coef`."""
         return self.basis.T @ (self.cov @ coef)
-
-
-def tameness(x: Array, w: Array, moments: Moments) -> Array | None:
-    """A factor per row: 1 for an ordinary row, falling to 0 for a wild one.
-
-    A value is wild when it lies many standard deviations from its column's other values.
-    Returns None when no row is.
-    """
-    # One value among n can be at most sqrt(n) standard deviations from their mean.
-    limit = min(_WILD, max(0.7 * np.sqrt(len(x)), 3.0))
-    reach = np.maximum(x.max(axis=0) - moments.mean, moments.mean - x.min(axis=0))
-    excess = np.ones(len(x))
-    for j in np.flatnonzero(moments.varies & (reach > limit * moments.sd)):
-        mean, sd = _trimmed(x[:, j], w, moments.mean[j], moments.sd[j], limit)
-        np.maximum(excess, np.abs(x[:, j] - mean) / (limit * sd), out=excess)
-    return excess**-4.0 if excess.max() > 1 else None
-
-
-def _trimmed(column: Array, w: Array, mean: float, sd: float, limit: float) -> tuple[float, float]:
-    """Mean and spread without the far values; the spread is infinite if they are all there is."""
-    for _ in range(5):
-        inside = np.abs(column - mean) <= limit * sd
-        rest = Moments.of(column[:, None], w * inside)
-        if not rest.varies[0]:  # a rare dummy is not an outlier
-            return mean, np.inf
-        settled = rest.sd[0] > 0.8 * sd
-        mean, sd = rest.mean[0], rest.sd[0]
-        if settled:
-            break
-    return mean, sd

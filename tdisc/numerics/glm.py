@@ -1,0 +1,114 @@
+"""Newton's method for a generalized linear model: the package's one such loop."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tdisc.numerics.arrays import Array, blocks
+from tdisc.numerics.families import Family
+from tdisc.numerics.matrix import Matrix
+
+_STEPS = 60  # separation takes about 35: each step divides the separated rows' loss by e
+_HALVINGS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Glm:
+    """The equations sum w r(y, X theta + offset) X = ridge * theta, for a family's slope r."""
+
+    matrix: Matrix
+    y: Array
+    w: Array
+    family: Family
+    offset: Array | float = 0.0
+    ridge: Array | float = 0.0
+
+    def at(self, theta: Array, index: Array | None = None) -> "Point":
+        index = self.matrix @ theta + self.offset if index is None else index
+        residual, curvature = np.empty((2, len(index)))
+        for block in blocks(len(index), 8):
+            slope, bend = self.family.derivatives(self.y[block], index[block])
+            np.multiply(slope, self.w[block], out=residual[block])
+            np.multiply(bend, self.w[block], out=curvature[block])
+        return Point(self, theta, index, residual, curvature)
+
+    def fit(
+        self, start: Array | None = None, tolerance: float = 1e-12, steps: int = _STEPS
+    ) -> tuple["Point", bool]:
+        """The solution, and whether the steps settled. See `newton`."""
+        if start is None:
+            start = np.zeros(self.matrix.width)
+            start[0] = self.family.link(float(np.average(self.y, weights=self.w)))
+        return newton(self.at(start), tolerance, steps)
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """The equations at `theta`.
+
+    Attributes:
+        residual: Each row's term is this times its row of X. Weights are included.
+        curvature: Minus the derivative of `residual` in the row's index.
+    """
+
+    glm: Glm
+    theta: Array
+    index: Array
+    residual: Array
+    curvature: Array
+
+    @cached_property
+    def gradient(self) -> Array:
+        return self.glm.matrix.sums(self.residual) - self.glm.ridge * self.theta
+
+    @cached_property
+    def inverse(self) -> Array:
+        """Of the information matrix."""
+        information = self.glm.matrix.gram(self.curvature)
+        information[np.diag_indices_from(information)] += self.glm.ridge
+        return self.glm.matrix.invert(information)
+
+    @property
+    def stepper(self) -> Array:
+        """The inverse of minus the gradient's derivative."""
+        return self.inverse
+
+    @cached_property
+    def dispersion(self) -> float:
+        """The variance of a row's slope over its curvature: 1 for a chance."""
+        glm = self.glm
+        if glm.family.binary:
+            return 1.0
+        rounding = 1e-16 * (self.curvature @ glm.family.mean(self.index) ** 2)  # a perfect fit
+        noise = self.residual @ self.residual + rounding + 1e-200
+        return float(noise / np.abs(self.curvature).sum())
+
+    @cached_property
+    def loss(self) -> float:
+        glm = self.glm
+        parts = blocks(len(glm.y), 8)
+        total = sum(glm.w[b] @ glm.family.loss(glm.y[b], self.index[b]) for b in parts)
+        return float(total + (glm.ridge * self.theta) @ self.theta / 2)
+
+    def advanced(self, step: Array) -> "Point":
+        """The point after this step, halved until the likelihood does not fall."""
+        move = self.glm.matrix @ step
+        safe = np.abs(move).max() < 0.5  # the curvature changes too little to overshoot
+        for _ in range(_HALVINGS):
+            trial = self.glm.at(self.theta + step, self.index + move)
+            if safe or trial.loss <= self.loss + 1e-12 * abs(self.loss):
+                break
+            step, move = step / 2, move / 2
+        return trial
+
+
+def newton(here: Point, tolerance: float, steps: int = _STEPS) -> tuple[Point, bool]:
+    """Step until the distance left, in squared standard errors, is below `tolerance`."""
+    for _ in range(steps):
+        stepper = here.stepper
+        here = here.advanced(stepper @ here.gradient)
+        # The last Jacobian judges the distance well enough, which spares a new one.
+        if abs(here.gradient @ stepper @ here.gradient) < tolerance * here.dispersion:
+            return here, True
+    return here, False

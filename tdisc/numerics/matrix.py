@@ -1,0 +1,144 @@
+"""The design matrix, behind the few products that fits and sandwiches need."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tdisc.numerics.arrays import Array, blocks
+from tdisc.numerics.moments import Moments
+
+_JITTER = 1e-13  # of the diagonal: under separation the information vanishes in some directions
+
+
+class Matrix(ABC):
+    """X, whose rows are (1, x - center). A vector theta holds an intercept, then the slopes.
+
+    A sparse or partitioned matrix stands in by supplying these products.
+
+    Attributes:
+        center: Centring keeps the digits that a column such as a year would cancel.
+        free: The columns of X that earlier ones do not explain. The others get no slope.
+    """
+
+    center: Array
+    free: Array
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def __getitem__(self, rows: slice | Array) -> "Matrix": ...
+
+    @abstractmethod
+    def __matmul__(self, theta: Array) -> Array:
+        """X theta, for a vector or for vectors in columns."""
+
+    @abstractmethod
+    def sums(self, w: Array) -> Array:
+        """w X, for one weight per row or for a stack of such weights."""
+
+    @abstractmethod
+    def gram(self, w: Array) -> Array:
+        """X' diag(w) X. `w` may be negative."""
+
+    @abstractmethod
+    def quadratic(self, form: Array) -> Array:
+        """The diagonal of X form X'."""
+
+    @abstractmethod
+    def group_sums(self, w: Array, groups: Array) -> Array:
+        """w X within each group: groups by columns."""
+
+    @abstractmethod
+    def group_products(self, thetas: Array, groups: Array) -> Array:
+        """Each row times its own group's row of `thetas`."""
+
+    @property
+    def width(self) -> int:
+        return len(self.center) + 1
+
+    def invert(self, gram: Array) -> Array:
+        """The inverse of a Gram matrix of the free columns, and zero for the others.
+
+        Raises:
+            LinAlgError: If it is not positive definite.
+        """
+        from scipy.linalg.lapack import dpotrf, dpotri
+
+        free = np.ix_(self.free, self.free)
+        scale = np.sqrt(np.abs(gram.diagonal()[self.free]) + 1e-200)
+        scales = scale * scale[:, None]
+        root, failed = dpotrf(gram[free] / scales + _JITTER * np.eye(len(scale)))
+        if failed:
+            raise np.linalg.LinAlgError("The Gram matrix is not positive definite.")
+        upper, inverse = dpotri(root)[0], np.zeros_like(gram)
+        inverse[free] = (upper + upper.T - np.diag(upper.diagonal())) / scales
+        return inverse
+
+    def uncentered(self, theta: Array) -> Array:
+        """The same index as an intercept and slopes of x itself. It maps columns too."""
+        return np.concatenate([[theta[0] - self.center @ theta[1:]], theta[1:]])
+
+    def centered(self, intercept: float, coef: Array) -> Array:
+        return np.append(intercept + self.center @ coef, coef)
+
+
+@dataclass(frozen=True, eq=False)
+class Dense(Matrix):
+    """X for a column-major `x`, which is never copied whole."""
+
+    x: Array
+    center: Array
+    free: Array
+
+    @classmethod
+    def of(cls, x: Array, moments: Moments) -> "Dense":
+        return cls(x, moments.mean, np.append(0, moments.independent + 1))
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def __getitem__(self, rows: slice | Array) -> "Dense":
+        return replace(self, x=self.x.T[:, rows].T)
+
+    def __matmul__(self, theta: Array) -> Array:
+        index = (theta[1:].T @ self.x.T).T
+        index += theta[0] - self.center @ theta[1:]
+        return index
+
+    def sums(self, w: Array) -> Array:
+        total = w.sum(axis=-1, keepdims=True)
+        return np.concatenate([total, w @ self.x - total * self.center], axis=-1)
+
+    def _columns(self, block: slice) -> Array:
+        part = self.x[block].T
+        columns = np.empty((self.width, part.shape[1]))
+        columns[0] = 1
+        np.subtract(part, self.center[:, None], out=columns[1:])
+        return columns
+
+    def gram(self, w: Array) -> Array:
+        total = np.zeros((self.width, self.width))
+        for block in blocks(*self.x.shape):
+            columns = self._columns(block)
+            total += (columns * w[block]) @ columns.T
+        return total
+
+    def quadratic(self, form: Array) -> Array:
+        values = np.empty(len(self))
+        for block in blocks(*self.x.shape):
+            columns = self._columns(block)
+            np.einsum("ij,ij->j", form @ columns, columns, out=values[block])
+        return values
+
+    def group_sums(self, w: Array, groups: Array) -> Array:
+        sums = np.array([np.bincount(groups, w), *(np.bincount(groups, w * x) for x in self.x.T)])
+        sums[1:] -= np.outer(self.center, sums[0])
+        return sums.T
+
+    def group_products(self, thetas: Array, groups: Array) -> Array:
+        values = (thetas[:, 0] - thetas[:, 1:] @ self.center)[groups]
+        for column, slopes in zip(self.x.T, np.ascontiguousarray(thetas.T[1:]), strict=True):
+            values += column * slopes[groups]
+        return values
