@@ -86,7 +86,7 @@ def ascend(
         # Absolute curvatures turn a saddle into a way up.
         sizes = np.maximum(np.abs(sizes), 1e-14 * np.abs(sizes).max() + 1e-100)
         step = tangent @ (axes @ (axes.T @ (tangent.T @ gradient) / sizes))
-        if step @ gradient < 1e-13 * len(rows.w):
+        if step @ gradient <= 1e-13 * np.abs(rows.gain).sum():
             return point, True
         step *= min(1.0, 0.5 / np.linalg.norm(step))
         while True:

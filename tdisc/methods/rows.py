@@ -81,7 +81,7 @@ class Problem:
     @classmethod
     def whitened(cls, sample: Sample, tau: float | None, gain: Array | None = None) -> "Problem":
         moments = sample.tame_moments
-        return cls(sample, sample.y if gain is None else gain, tau, moments.mean, moments.basis)
+        return cls(sample, sample.gain if gain is None else gain, tau, moments.mean, moments.basis)
 
     def coordinates(self, x: Array) -> Array:
         return coordinates(x, self.mean, self.basis)
@@ -115,10 +115,10 @@ class Problem:
         return self.rows(np.flatnonzero(np.abs(distance) < reach), above)
 
     def thinned(self, per_class: int) -> "Problem":
-        """The same problem on a subsample. The gain must depend on the class alone."""
-        sample = self.sample.thinned(per_class)
-        by_class = self.gain[[self.sample.y.argmin(), self.sample.y.argmax()]]
-        return replace(self, sample=sample, gain=by_class[sample.y.astype(int)])
+        """The same problem on at most `per_class` rows of each stratum."""
+        own = self.gain is self.sample.gain
+        sample = (self.sample if own else replace(self.sample, gain=self.gain)).thinned(per_class)
+        return replace(self, sample=sample, gain=sample.gain)
 
     def on_boundary(
         self, start: Rule, reach: float, solve: Callable[[Rows, Rule], Rule]

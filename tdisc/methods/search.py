@@ -19,10 +19,14 @@ def search(problem: Problem, seed: int, most: int = 3) -> list[tuple[float, Rule
     length = np.linalg.norm(rows.z, axis=1)
     z = rows.z / np.maximum(length / (np.sqrt(rank) + 6), 1)[:, None]  # pulls wild rows in
     w = rows.w / rows.w.sum()
-    a = _starts(z, rows.gain, w, np.random.default_rng(seed))
+    # Single precision needs gains of order 1. Under a quota, a constant in them changes nothing.
+    origin = 0.0 if problem.tau is None else w @ rows.gain
+    scale = w @ np.abs(rows.gain - origin) or 1.0
+    gain = (rows.gain - origin) / scale
+    a = _starts(z, gain, w, np.random.default_rng(seed))
     share = problem.tau or float(np.clip(w @ (rows.gain > 0), 0.05, 0.95))
     b = np.full(len(a), -ndtri(share))
-    climbers = _Climbers(z, rows.gain, w, problem.tau)
+    climbers = _Climbers(z, gain, w, problem.tau)
     for h, angle, steps, survivors in _STAGES:
         for _ in range(steps):
             value, a, b = climbers.step(a, b, h, angle)
@@ -30,6 +34,7 @@ def search(problem: Problem, seed: int, most: int = 3) -> list[tuple[float, Rule
         a, b = a[kept], b[kept]
     for _ in range(2):
         value, a, b = climbers.step(a, b, BANDWIDTH, 0.0)
+    value = value * scale + origin * share
     return [(value[i], Rule(_unit(a[i]), float(b[i]))) for i in _distinct(value, a, 0.85, most)]
 
 
@@ -47,13 +52,13 @@ def _starts(z: Array, gain: Array, w: Array, rng: np.random.Generator) -> Array:
     fisher = contrast @ z
     axes = np.linalg.eigh(gram(z, contrast))[1][:, -3:].T
     count = min(8 + 4 * rank, 48)
-    positives = z[gain > w @ gain]
+    positives, excess = z[contrast > 0], contrast[contrast > 0]
     towards = positives[rng.permutation(len(positives))[:count]]
     # One mean-shift step averages away the columns in which a cluster is only noise.
     towards = _unit(towards + 1e-9)
     closeness = towards @ _unit(positives + 1e-9).T
-    towards = np.maximum(closeness, 0) ** 4 @ positives
-    starts = np.vstack([fisher, -fisher, axes, -axes, towards, rng.normal(size=(8, rank))])
+    towards = np.maximum(closeness, 0) ** 4 @ (positives * excess[:, None])
+    starts = np.vstack([fisher, -fisher, axes, -axes, _unit(towards), rng.normal(size=(8, rank))])
     return _unit(starts + 1e-12)
 
 
