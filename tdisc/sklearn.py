@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from tdisc import metrics
@@ -14,6 +15,7 @@ from tdisc.errors import TdiscError, check_count, check_share, warn
 from tdisc.inference.normalization import Normalization
 from tdisc.methods import make_method
 from tdisc.numerics.arrays import Array
+from tdisc.rule.lottery import Lottery, is_anonymous, row_keys
 
 with needs("scikit-learn", "sklearn"):
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -26,6 +28,7 @@ __all__ = ["TopTauClassifier", "top_tau_scorer"]
 
 _NAMED_OPTIONS = ("bandwidth", "kernel", "standardize", "u", "sigma", "alpha", "hidden")
 _MOST_COPIES = 10  # of a row, on average
+_WON = np.finfo(float).tiny  # the decision function of a tied row that wins the lottery
 
 
 class TopTauClassifier(ClassifierMixin, BaseEstimator):
@@ -43,6 +46,8 @@ class TopTauClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes:
         threshold_: The lowest score that is selected. Scores have standard deviation 1.
+        tie_share_: The share of the rows tied at the threshold that are selected, by the lottery
+            of `Rule.select`. A row's key is its label in a pandas frame, or else its position.
         coef_: The coefficients of a linear rule, with shape (1, n_features).
 
     Examples:
@@ -100,6 +105,10 @@ class TopTauClassifier(ClassifierMixin, BaseEstimator):
         scores = self.scorer_(sample.x)
         self.scale_ = Normalization("sd").scale(self.scorer_, scores, sample)
         self.threshold_ = metrics.threshold(scores * self.scale_, self.tau, sample.w)
+        self._lottery = Lottery.meeting(
+            self.tau, scores * self.scale_, self.threshold_, sample.w, seed
+        )
+        self.tie_share_ = self._lottery.share
         return self
 
     def _sample(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Sample:
@@ -137,12 +146,22 @@ class TopTauClassifier(ClassifierMixin, BaseEstimator):
         """The score less the threshold: positive exactly for the rows that are selected."""
         check_is_fitted(self)
         x = validate_data(self, X, dtype=np.float64, order="F", reset=False)
-        return self.scorer_(x) * self.scale_ - np.nextafter(self.threshold_, -np.inf)
+        decision = self.scorer_(x) * self.scale_ - self.threshold_
+        tied = np.flatnonzero(decision == 0)
+        decision[tied[self._lottery.draws(row_keys(_index(X, len(x)), tied)) < self.tie_share_]] = (
+            _WON
+        )
+        return decision
 
     def predict(self, X: ArrayLike) -> Array:
-        """The positive class at or above the fitted threshold, and the other one below it."""
-        selected = self.decision_function(X) > 0
-        return self.classes_[selected.astype(int)]
+        """The positive class above the fitted threshold, and for `tie_share_` of the rows at it."""
+        decision = self.decision_function(X)
+        if self.tie_share_ < 1 and is_anonymous(_index(X, len(decision))) and _tied(decision)[0]:
+            raise TdiscError(
+                "This lone row is tied at the threshold, and has no key of its own for the "
+                "lottery. Pass it as a pandas frame whose index identifies it."
+            )
+        return self.classes_[(decision > 0).astype(int)]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The precision in the top tau of these rows. Accuracy would reward selecting nobody."""
@@ -154,6 +173,14 @@ class TopTauClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         tags.classifier_tags.poor_score = True  # the share selected is fixed, whatever the classes
         return tags
+
+
+def _index(X: ArrayLike, rows: int) -> pd.Index:
+    return X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(rows)
+
+
+def _tied(decision: ArrayLike) -> Array:
+    return np.abs(decision) <= _WON
 
 
 def _precision(
@@ -172,7 +199,32 @@ def _precision(
                 "Pass pos_label to top_tau_scorer."
             )
         pos_label = classes[1] if len(classes) == 2 else 1
+    score = np.where(_tied(score), 0, score)  # tied rows share their places, with no luck in it
     return metrics.precision_at(labels == pos_label, score, tau, sample_weight)
+
+
+class _OwnResponses:
+    """A scorer that asks the classifier itself for its scores.
+
+    Scorers in one `scoring=` dict share their responses, whichever class each one asks about.
+    scikit-learn leaves a plain callable out of that sharing.
+    """
+
+    def __init__(self, scorer: Any) -> None:
+        self._scorer = scorer
+
+    def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+        return self._scorer(estimator, X, y, sample_weight=sample_weight)
+
+    def set_score_request(self, **requests: Any) -> Self:
+        self._scorer.set_score_request(**requests)
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_scorer"), name)
+
+    def __repr__(self) -> str:
+        return repr(self._scorer)
 
 
 def top_tau_scorer(tau: float = 0.1, pos_label: Any = None) -> Any:
@@ -182,6 +234,9 @@ def top_tau_scorer(tau: float = 0.1, pos_label: Any = None) -> Any:
         tau: The share to select from each set of test rows.
         pos_label: The class to find; by default the later of the two in sorted order.
 
+    Returns:
+        A scorer, to be called with a fitted classifier, X and y.
+
     Examples:
         >>> from sklearn.linear_model import LogisticRegression
         >>> x, y = [[0], [1], [2], [3]], ["no", "yes", "no", "yes"]
@@ -190,4 +245,5 @@ def top_tau_scorer(tau: float = 0.1, pos_label: Any = None) -> Any:
     """
     check_share("tau", tau)
     responses = ("decision_function", "predict_proba")
-    return make_scorer(_precision, response_method=responses, tau=tau, pos_label=pos_label)
+    scorer = make_scorer(_precision, response_method=responses, tau=tau, pos_label=pos_label)
+    return _OwnResponses(scorer)

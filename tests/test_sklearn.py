@@ -1,7 +1,10 @@
+import pickle
+
 import numpy as np
 import pytest
+from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -65,3 +68,38 @@ def test_the_scorer_takes_text_labels():
 def test_refusals(options, message):
     with pytest.raises(tdisc.TdiscError, match=message):
         TopTauClassifier(**options).fit(X, Y)
+
+
+@pytest.mark.parametrize("model", [LogisticRegression(), GaussianNB()])
+def test_the_scorer_is_not_misled_by_another_scorer_in_the_same_dict(model):
+    labels, top = Y.map({1: "bad", 0: "good"}), top_tau_scorer(0.1, "bad")
+    scoring = {"auc": "roc_auc", "loss": "neg_log_loss", "top": top, "other": top_tau_scorer(0.1)}
+    for order in (scoring, dict(reversed(scoring.items()))):
+        both = cross_validate(model, X, labels, scoring=pickle.loads(pickle.dumps(order)), cv=2)
+        for name, alone in scoring.items():
+            expected = cross_val_score(model, X, labels, scoring=alone, cv=2)
+            np.testing.assert_allclose(both[f"test_{name}"], expected)
+
+
+def test_the_scorer_takes_weights_with_and_without_routing():
+    w, grid = np.random.default_rng(0).uniform(0.1, 3, len(Y)), {"C": [1.0]}
+    search = GridSearchCV(LogisticRegression(), grid, scoring=top_tau_scorer(), cv=2)
+    plain = search.fit(X, Y, sample_weight=w).best_score_
+    with config_context(enable_metadata_routing=True):
+        model = LogisticRegression().set_fit_request(sample_weight=True)
+        scoring = top_tau_scorer().set_score_request(sample_weight=True)
+        routed = GridSearchCV(model, grid, scoring=scoring, cv=2).fit(X, Y, sample_weight=w)
+    assert routed.best_score_ == plain != search.fit(X, Y).best_score_
+
+
+def test_tied_rows_meet_the_budget():
+    x = (X.median() < X) * 1
+    rule = TopTauClassifier(method="logit").fit(x, Y)
+    selected = rule.predict(x)
+    assert selected.mean() == pytest.approx(0.1, abs=0.015)
+    np.testing.assert_array_equal(selected, rule.decision_function(x) > 0)
+    np.testing.assert_array_equal(rule.predict(x[::-1]), selected[::-1])
+    assert rule.score(x, Y) == pytest.approx(tdisc.precision_at(Y, x @ rule.coef_[0], 0.1))
+    assert not hasattr(rule, "predict_proba")
+    with pytest.raises(tdisc.TdiscError, match="lone row"):
+        rule.predict(x[selected == 1].head(1).reset_index(drop=True))

@@ -22,13 +22,20 @@ REGISTRY = {
 }
 
 
-def make_method(name: str, **options: Any) -> Method:
+def _kind(name: str) -> Any:
     check_choice("method", name, REGISTRY)
     module, _, attribute = REGISTRY[name].rpartition(".")
-    kind = getattr(import_module(f"{__name__}.{module}"), attribute)
-    valid = [field.name for field in fields(kind)]
+    return getattr(import_module(f"{__name__}.{module}"), attribute)
+
+
+def method_options(name: str) -> list[str]:
+    return [field.name for field in fields(_kind(name))]
+
+
+def make_method(name: str, **options: Any) -> Method:
+    valid = method_options(name)
     for option in options:
         if option not in valid:
             listed = f"Its options are {', '.join(valid)}." if valid else "It has no options."
             raise TdiscError(f"Unknown option {option!r} for method {name!r}. {listed}")
-    return kind(**options)
+    return _kind(name)(**options)

@@ -17,7 +17,7 @@ from tdisc.core.parallel import Workers
 from tdisc.core.sample import Sample
 from tdisc.core.scorers import Parametric
 from tdisc.design import Design
-from tdisc.errors import TdiscError, check_share, warn
+from tdisc.errors import TdiscError, check_choice, check_share, warn
 from tdisc.inference.normalization import Normalization
 from tdisc.inference.uncertainty import resolve_cov_type
 from tdisc.inference.wald import WaldTest
@@ -30,7 +30,12 @@ from tdisc.results.coefficients import Coefficients
 from tdisc.results.settings import Settings
 from tdisc.results.summary import summarize
 from tdisc.results.views import View, model_view
-from tdisc.rule.rule import Rule, on_index
+from tdisc.rule.batch import Batch, Names
+from tdisc.rule.calibration import Calibration, calibrate
+from tdisc.rule.contributions import Reference, top_reasons
+from tdisc.rule.lottery import Lottery, row_keys
+from tdisc.rule.rule import Rule, probabilities
+from tdisc.rule.selection import Request
 
 
 def fit_design(design: Design, settings: Settings) -> "Results":
@@ -134,10 +139,24 @@ class Results:
                 "The columns take few distinct values, so the direction is not point-identified: "
                 "many directions select the same rows."
             )
-        return (*notes, *self._coefficients.notes)
+        return (*self.design.notes, *notes, *self._coefficients.notes)
 
     def refit(self, *, tau: float | None = None, **options: Any) -> "Results":
-        """The same method on the same rows, with another tau or other options."""
+        """The same method on the same rows, with another tau or other options.
+
+        Args:
+            tau: The share to select; by default this fit's.
+            **options: The method's options that are to change.
+
+        Returns:
+            A new fit. This one is left as it is.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> int(res.refit(tau=0.2).select().sum())
+            1200
+        """
         tau = self.tau if tau is None else tau
         check_share("tau", tau)
         current = {field.name: getattr(self.method, field.name) for field in fields(self.method)}
@@ -145,42 +164,159 @@ class Results:
         return fit_design(self.design, replace(self._settings, method=method, tau=float(tau)))
 
     def summary(self, cv: Any = 5) -> Report:
-        """The table for a paper or a screen. `cv=None` leaves the cross-validation out."""
+        """The table for a paper or a screen: the fit beside the baseline, in sample and held out.
+
+        Args:
+            cv: The folds, as in `cross_validate`. None leaves the cross-validation out.
+
+        Returns:
+            A report that prints itself, with `as_text`, `as_latex`, `as_html` and `as_markdown`.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> "Threshold" in res.summary(cv=None).as_text()
+            True
+        """
         return summarize(self, cv)
 
     # Scoring and selecting
 
     @cached_property
     def rule(self) -> Rule:
-        """All that scoring needs, and no rows."""
+        """All that scoring needs, and no rows. A flexible rule is refitted to calibrate it."""
         other = self.baseline_rule
-        return replace(self._bare_rule, baseline=None if other is self else other._bare_rule)
+        return self._rule(None if other is self else other._rule(None))
 
     @property
     def threshold(self) -> float:
         """The score's sample quantile of order 1 - tau: the lowest score that is selected."""
         return self._coefficients.threshold
 
-    @cached_property
+    @property
     def tie_share(self) -> float:
         """The share of the rows tied at the threshold that it takes to meet tau."""
-        parts = metrics.selection(self._scores, self.tau, self._sample.w)
-        return float(parts[self._scores == self.threshold][0])
+        return self._plain_lottery.share
 
     @cached_property
     def share_selected(self) -> float:
-        """The share at or above the threshold. Ties take it above tau."""
-        return float(np.average(self._scores >= self.threshold, weights=self._sample.w))
+        """The weighted share of the fitted rows, or of their cost, that `select()` takes."""
+        return float(np.average(self.select().to_numpy()[self.design.rows], weights=self._sample.w))
 
-    def predict(self, newdata: Any = None) -> pd.Series:
-        """The score of each row, NaN where an input is missing."""
-        if newdata is None:
-            return on_index(self._scores, self.design.rows, self.design.index)
-        return self._bare_rule.predict(newdata)
+    def predict(self, newdata: Any = None, *, errors: str = "raise") -> pd.Series:
+        """Score rows, as `Rule.predict` does.
 
-    def select(self, newdata: Any = None, tau: float | None = None) -> pd.Series:
-        """Which rows to select; False where the score is missing."""
-        return self._bare_rule._choose(self.predict(newdata), tau)
+        Args:
+            newdata: A frame with the formula's inputs; by default the fitted frame.
+            errors: "raise", or "nan" to pass over the rows that cannot be scored, with one warning.
+
+        Returns:
+            The scores on the frame's index, NaN where an input is missing or a row was dropped.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> int((res.predict() >= res.threshold).sum())
+            600
+        """
+        batch, scores = self._scored(newdata, errors)
+        return batch.series(scores, "score")
+
+    def select(
+        self,
+        newdata: Any = None,
+        tau: float | None = None,
+        *,
+        n: int | None = None,
+        budget: float | None = None,
+        by: Names | None = None,
+        key: Names | None = None,
+        ties: str = "lottery",
+        errors: str = "raise",
+    ) -> pd.Series:
+        """Choose rows, by the fitted threshold or as the best of a batch. See `Rule.select`.
+
+        Args:
+            newdata: A frame with the formula's inputs; by default the fitted frame.
+            tau: Take this share of the batch.
+            n: Take exactly this many rows.
+            budget: Take the best rows whose cost fits this total.
+            by: The column or columns whose groups each get their own share, number or budget.
+            key: The column or columns that identify a row in the lottery; by default the index.
+            ties: "lottery", or "all" to take every row tied for the last place.
+            errors: "raise", or "nan" to pass over the rows that cannot be scored, with one warning.
+
+        Returns:
+            Booleans on the frame's index, False where there is no score.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> int(res.select().sum()), int(res.select(n=25).sum())
+            (600, 25)
+        """
+        request = Request(tau, n, budget, by, key, ties)
+        batch, scores = self._scored(newdata, errors)
+        return request.choose(batch, scores, self.tau, self.threshold, self._lottery)
+
+    def predict_proba(self, newdata: Any = None, *, errors: str = "raise") -> pd.Series:
+        """Each row's calibrated chance of the positive outcome. See `Rule.predict_proba`.
+
+        Args:
+            newdata: A frame with the formula's inputs; by default the fitted frame.
+            errors: "raise", or "nan" to pass over the rows that cannot be scored, with one warning.
+
+        Returns:
+            Probabilities that never fall as the score rises, NaN where there is no score.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> bool(abs(res.predict_proba()[res.select()].mean() - res.precision) < 0.03)
+            True
+        """
+        return probabilities(self._calibration, self.predict(newdata, errors=errors))
+
+    def contributions(self, newdata: Any = None, *, errors: str = "raise") -> pd.DataFrame:
+        """Each term's part of the score, against the average fitted row. See `Rule.contributions`.
+
+        Args:
+            newdata: A frame with the formula's inputs; by default the fitted frame.
+            errors: "raise", or "nan" to pass over the rows that cannot be scored, with one warning.
+
+        Returns:
+            A column for each term. A row adds up to its score less the fitted rows' mean score.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> list(res.contributions())
+            ['x1', 'x2']
+        """
+        batch = self._batch(newdata, errors)
+        return self._reference.contributions(self.estimate.scorer, self._scale, batch)
+
+    def reasons(
+        self, newdata: Any = None, k: int = 3, *, lowering: bool = False, errors: str = "raise"
+    ) -> pd.DataFrame:
+        """The terms that raise each row's score most. See `Rule.reasons`.
+
+        Args:
+            newdata: A frame with the formula's inputs; by default the fitted frame.
+            k: How many terms to name, at most.
+            lowering: Name those that lower the score most instead.
+            errors: "raise", or "nan" to pass over the rows that cannot be scored, with one warning.
+
+        Returns:
+            The terms' names, the strongest first, and None once no more work that way.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> res.reasons({"x1": -20, "x2": -20}, k=2).iloc[0].tolist()
+            ['x1', None]
+        """
+        return top_reasons(self.contributions(newdata, errors=errors), k, lowering)
 
     # How good the rule is
 
@@ -203,7 +339,17 @@ class Results:
         return self.value / (self._sample.rate or np.nan)
 
     def importance(self) -> pd.DataFrame:
-        """For each term, the precision lost in sample when it is shuffled, and its share of all."""
+        """What the rule loses, in sample, when each term is shuffled among the rows.
+
+        Returns:
+            A row for each term, the most important first: the value lost, and its `share` of all.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> list(res.importance())
+            ['importance', 'share']
+        """
         terms = {name: columns for name, columns in self.design.schema.terms.items() if columns}
         sample, scorer = self._sample, self.estimate.scorer
         lost = precision_lost(scorer, sample, self.tau, list(terms.values()), self.seed)
@@ -227,6 +373,20 @@ class Results:
         """An interval for the precision on new data.
 
         It lies around the cross-validated figure, since the one in sample flatters the rule.
+
+        Args:
+            alpha: One minus the interval's level.
+            cv: The folds, as in `cross_validate`.
+
+        Returns:
+            The lower and upper limits.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> lower, upper = res.precision_conf_int(cv=2)
+            >>> 0 < lower < upper <= 1
+            True
         """
         comparison = self.cross_validate(cv, alpha)
         return comparison.lower, comparison.upper
@@ -317,23 +477,87 @@ class Results:
         return self._coefficients.failed_replicates
 
     def cov_params(self) -> pd.DataFrame:
-        """The coefficients' covariance, the normalisation's own variance included."""
+        """The coefficients' covariance, the normalisation's own variance included.
+
+        Returns:
+            A square frame, labelled as `params` is.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> np.allclose(np.diag(res.cov_params()), res.bse**2)
+            True
+        """
         return self._coefficients.cov_params()
 
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
-        """Lower and upper limits, in columns 0 and 1."""
+        """Confidence intervals for the coefficients.
+
+        Args:
+            alpha: One minus the intervals' level.
+
+        Returns:
+            The lower limits in column 0 and the upper ones in column 1, as in statsmodels.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> bool((res.conf_int()[0] < res.params).all())
+            True
+        """
         return self._coefficients.conf_int(alpha)
 
     def tidy(self, alpha: float = 0.05) -> pd.DataFrame:
-        """The coefficient table, with pyfixest's column names."""
+        """The coefficient table, with pyfixest's column names.
+
+        Args:
+            alpha: One minus the intervals' level.
+
+        Returns:
+            A row for each coefficient.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> list(res.tidy())
+            ['Estimate', 'Std. Error', 't value', 'Pr(>|t|)', '2.5%', '97.5%']
+        """
         return self._coefficients.tidy(alpha)
 
     def wald_test(self, hypothesis: str | Sequence[str]) -> WaldTest:
-        """Test linear restrictions, such as `"x1 = x2"` or `"g[T.b] = 0, g[T.c] = 0"`."""
+        """Test linear restrictions on the coefficients.
+
+        Args:
+            hypothesis: Equations, such as `"x1 = x2"`, `"x1 = x2 = 0"` or `"x1 = 0, x2 = 1"`; the
+                name of a term; or a matrix.
+
+        Returns:
+            The test's `statistic`, `pvalue` and `df`.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> res.wald_test("x1 = x2").df
+            1
+        """
         return self._coefficients.wald_test(hypothesis)
 
     def threshold_conf_int(self, alpha: float = 0.05) -> tuple[float, float]:
-        """An interval for the threshold, which allows for the estimated coefficients."""
+        """An interval for the threshold, which allows for the estimated coefficients.
+
+        Args:
+            alpha: One minus the interval's level.
+
+        Returns:
+            The lower and upper limits.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> lower, upper = res.threshold_conf_int()
+            >>> lower < res.threshold < upper
+            True
+        """
         return self._coefficients.threshold_conf_int(alpha)
 
     # What only some methods have
@@ -369,7 +593,17 @@ class Results:
         return self._detail("own_share")
 
     def diagnostics(self) -> Any:
-        """Tests of the generalized AUC's assumptions (A) and (B), in plain words."""
+        """Tests of the generalized AUC's assumptions (A) and (B), for `method="gauc"`.
+
+        Returns:
+            The tests, which print themselves in plain words.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(500), method="gauc")
+            >>> "(A)" in str(res.diagnostics())
+            True
+        """
         if not hasattr(self.estimate, "diagnostics"):
             raise TdiscError("diagnostics() tests the assumptions of method='gauc' alone.")
         return self.estimate.diagnostics(self._sample, self.design.schema.columns)
@@ -382,7 +616,17 @@ class Results:
         return model_view(self)
 
     def view(self) -> View:
-        """This fit as maketables reads it."""
+        """This fit as maketables reads it, with tau and the precision under the coefficients.
+
+        Returns:
+            An object to pass to `maketables.ETable`.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> res.view().__maketables_stat__("N")
+            6000
+        """
         return View(self)
 
     # Internals
@@ -401,6 +645,11 @@ class Results:
         return self._coefficients.scale
 
     @property
+    def _shift(self) -> float:
+        """What is added to `scorer(x) * _scale` to give the score."""
+        return 0.0
+
+    @property
     def _workers(self) -> Workers:
         return self._settings.workers
 
@@ -413,10 +662,44 @@ class Results:
         return {}
 
     @cached_property
-    def _bare_rule(self) -> Rule:
-        """The rule without the parts that take further fits."""
-        scoring = (self.design.schema, self.method.name, self.estimate.scorer, self._scale)
-        return Rule(*scoring, self.tau, self.threshold, self.tie_share, self.seed)
+    def _plain_lottery(self) -> Lottery:
+        return Lottery.meeting(self.tau, self._scores, self.threshold, self._sample.w, self.seed)
+
+    @cached_property
+    def _lottery(self) -> Lottery:
+        """The lottery that meets tau on the fitted frame to the row."""
+        tied = self._scores == self.threshold
+        rows, position = np.unique(self.design.rows[tied], return_inverse=True)
+        w = np.bincount(position, self._sample.w[tied])
+        return self._plain_lottery.balanced(row_keys(self.design.index, rows), w)
+
+    @cached_property
+    def _reference(self) -> Reference:
+        return Reference.of(self.estimate.scorer, self.design.sample, self.design.schema.terms)
+
+    @cached_property
+    def _calibration(self) -> Calibration | None:
+        if not self.design.sample.binary:
+            return None
+        scoring = (self._scores, self._scale, self._shift)
+        return calibrate(self._coefficients.candidate, self.estimate, *scoring, self._workers)
+
+    def _rule(self, baseline: Rule | None) -> Rule:
+        scoring = (self.method.name, self.estimate.scorer, self._scale, self._shift)
+        extras = (self._lottery, self._reference, self._calibration, baseline)
+        return Rule(self.design.schema, *scoring, self.tau, self.threshold, *extras)
+
+    def _batch(self, newdata: Any, errors: str) -> Batch:
+        if newdata is None:
+            check_choice("errors", errors, ("raise", "nan"))
+            return Batch.fitted(self.design)
+        return Batch.of(self.design.schema, newdata, errors)
+
+    def _scored(self, newdata: Any, errors: str) -> tuple[Batch, Array]:
+        batch = self._batch(newdata, errors)
+        if newdata is None:
+            return batch, batch.spread(self._scores)
+        return batch, batch.scores(self.estimate.scorer, self._scale, self._shift)
 
     def _beside(self, method: Method) -> "Results":
         """Another method's fit to these rows, on this scale if it has it."""

@@ -31,20 +31,22 @@ class Settings:
                 f"tau={self.tau:g} of {sample.n:,} rows leaves less than one row on one side of "
                 f"the threshold. Choose tau between {1 / sample.n:.3g} and {1 - 1 / sample.n:.6g}."
             )
-        for role, method, remedy in (
-            ("method", self.method, "'smoothed', 'exact', 'neural', 'auto' or 'ols'"),
-            ("baseline", self.baseline, "'ols'"),
-        ):
-            if not (sample.binary or method.any_gain):
-                raise TdiscError(
-                    f"{role}={method.name!r} needs a plain yes or no, and cannot take an amount, "
-                    f"a cost or a treatment. Use {role}={remedy}."
-                )
 
 
-def choose_baseline(name: str | None, sample: Sample) -> Method:
-    """The method that a fit to this sample is compared with."""
+def choose_baseline(name: str | None, method: Method, sample: Sample) -> Method:
+    """What `method` is compared with. Both must suit the sample's gain."""
+    _check_gain("method", method, sample, "'smoothed', 'exact', 'neural', 'auto' or 'ols'")
     if name is None:
         name = "logit" if sample.binary else "ols"
     check_choice("baseline", name, BASELINES)
-    return make_method(name)
+    baseline = make_method(name)
+    _check_gain("baseline", baseline, sample, "'ols'")
+    return baseline
+
+
+def _check_gain(argument: str, method: Method, sample: Sample, remedy: str) -> None:
+    if not (sample.binary or method.any_gain):
+        raise TdiscError(
+            f"{argument}={method.name!r} needs a plain yes or no, and cannot take an amount, a "
+            f"cost or a treatment. Use {argument}={remedy}."
+        )

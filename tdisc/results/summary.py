@@ -67,9 +67,9 @@ def _facts(results: Fitted) -> Iterator[tuple[str, str]]:
     )
     yield "Share to select (tau)", f"{results.tau:g}"
     yield "Threshold", number(results.threshold)
-    tied = (results._coefficients.scores == results.threshold).sum() > 1
-    if tied and percent(results.share_selected) != percent(results.tau):
-        yield "Share selected, with ties", percent(results.share_selected)
+    if results.tie_share < 1:
+        tied = count((results._coefficients.scores == results.threshold).sum())
+        yield "Tied at the threshold", f"{tied} rows, {percent(results.tie_share)} by lottery"
     yield "Method", results.method.name
     yield from results.facts.items()
     yield "Converged", "yes" if results.converged else "no"

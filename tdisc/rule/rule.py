@@ -8,48 +8,203 @@ import pandas as pd
 
 from tdisc.core.scorers import Scorer
 from tdisc.design import Schema
-from tdisc.errors import check_share
-from tdisc.numerics.arrays import Array
+from tdisc.errors import TdiscError
+from tdisc.rule.batch import Batch, Names
+from tdisc.rule.calibration import Calibration
+from tdisc.rule.contributions import Reference, top_reasons
+from tdisc.rule.lottery import Lottery
+from tdisc.rule.selection import Request
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Rule:
-    """A score and a threshold. Users see `scorer(x) * scale`."""
+    """A fitted rule without its training rows: `res.rule`, or what `tdisc.load` returns.
+
+    Attributes:
+        schema: How a frame becomes design columns.
+        method: The name of the method that found the rule.
+        scorer: With `scale` and `intercept`, the score: `scorer(columns) * scale + intercept`.
+        tau: The share that the rule selected in the fit.
+        threshold: The lowest score that is selected.
+        baseline: The baseline's rule, or None if this is the baseline.
+    """
 
     schema: Schema
     method: str
     scorer: Scorer
     scale: float
+    intercept: float
     tau: float
     threshold: float
-    tie_share: float
-    seed: int
+    _lottery: Lottery
+    _reference: Reference
+    _calibration: Calibration | None
     baseline: "Rule | None" = None
 
-    def predict(self, newdata: Any) -> pd.Series:
-        x, rows, index = self.schema.matrix(newdata)
-        return on_index(self.scorer(x) * self.scale, rows, index)
+    @property
+    def formula(self) -> str:
+        """The formula, as it was written."""
+        return self.schema.formula
 
-    def select(self, newdata: Any, tau: float | None = None) -> pd.Series:
-        return self._choose(self.predict(newdata), tau)
+    @property
+    def tie_share(self) -> float:
+        """The share of the rows tied at the threshold that met tau in the fit."""
+        return self._lottery.share
 
-    def _choose(self, score: pd.Series, tau: float | None) -> pd.Series:
-        values = score.to_numpy()
-        if tau is None:
-            return pd.Series(values >= self.threshold, score.index, name="selected")
-        check_share("tau", tau)
-        scored = values[~np.isnan(values)]
-        count = int(tau * len(scored) + 0.5 + 1e-9)
-        chosen = np.zeros(len(values), dtype=bool)
-        if count:
-            cut = np.partition(scored, -count)[-count]
-            chosen, tied = values > cut, np.flatnonzero(values == cut)
-            rng = np.random.default_rng(self.seed)
-            chosen[rng.choice(tied, count - chosen.sum(), replace=False)] = True
-        return pd.Series(chosen, score.index, name="selected")
+    @property
+    def seed(self) -> int:
+        """The fit's seed, which also drives the lottery."""
+        return self._lottery.seed
+
+    def predict(self, newdata: Any, *, errors: str = "raise") -> pd.Series:
+        """Score rows. A row's score never depends on the other rows.
+
+        Args:
+            newdata: A frame with the formula's inputs, or one row as a dict.
+            errors: What to do with a row that cannot be scored, such as one with an unseen level.
+                "raise" refuses the frame. "nan" gives the row NaN, and counts it in one warning.
+
+        Returns:
+            The scores on `newdata`'s index, NaN where an input is missing.
+
+        Examples:
+            >>> import tdisc
+            >>> rule = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda").rule
+            >>> rule.predict({"x1": [0.5, None], "x2": [1, 1]}).isna().tolist()
+            [False, True]
+        """
+        batch = Batch.of(self.schema, newdata, errors)
+        return batch.series(batch.scores(self.scorer, self.scale, self.intercept), "score")
+
+    def select(
+        self,
+        newdata: Any,
+        tau: float | None = None,
+        *,
+        n: int | None = None,
+        budget: float | None = None,
+        by: Names | None = None,
+        key: Names | None = None,
+        ties: str = "lottery",
+        errors: str = "raise",
+    ) -> pd.Series:
+        """Choose rows: by the fitted threshold, or the best of this batch.
+
+        By default a row is selected if it scores above `threshold`. One that is tied at it is
+        selected with the chance `tie_share`, by a hash of the seed and its key, so it fares the
+        same in any batch and any run.
+
+        Args:
+            newdata: A frame with the formula's inputs.
+            tau: Take this share of the batch's scored rows, unweighted and rounded to whole rows.
+                For a fit with `cost=`, it is a share of their cost.
+            n: Take exactly this many rows.
+            budget: Take rows from the top until the next one's cost no longer fits. It needs a
+                fit with `cost=`.
+            by: A column, or several. Each group gets its own `tau` (by default the fit's), `n` or
+                `budget`. A group of fewer than `n` rows is taken whole.
+            key: The column, or columns, that identify a row in the lottery. By default it is the
+                index label if no label repeats, and otherwise the row's position.
+            ties: "lottery", or "all" to take every row tied for the last place.
+            errors: As in `predict`. With "nan", a row that cannot be scored is not selected.
+
+        Returns:
+            Booleans on `newdata`'s index, False where there is no score.
+
+        Examples:
+            >>> import tdisc
+            >>> df = tdisc.datasets.example2().assign(branch=["a", "b", "c"] * 2000)
+            >>> rule = tdisc.fit("y ~ x1 + x2", df, method="lda").rule
+            >>> int(rule.select(df).sum()), int(rule.select(df, n=25).sum())
+            (600, 25)
+            >>> rule.select(df, tau=0.05, by="branch").groupby(df.branch).sum().tolist()
+            [100, 100, 100]
+        """
+        request = Request(tau, n, budget, by, key, ties)
+        batch = Batch.of(self.schema, newdata, errors)
+        scores = batch.scores(self.scorer, self.scale, self.intercept)
+        return request.choose(batch, scores, self.tau, self.threshold, self._lottery)
+
+    def predict_proba(self, newdata: Any, *, errors: str = "raise") -> pd.Series:
+        """Each row's chance of the positive outcome. It never falls as the score rises.
+
+        A logit or probit gives its own probabilities. For any other rule they come from a logit
+        on a rising spline of the score, fitted to cross-validated scores if the rule can overfit.
+
+        Args:
+            newdata: A frame with the formula's inputs.
+            errors: As in `predict`.
+
+        Returns:
+            Probabilities on `newdata`'s index, NaN where there is no score.
+
+        Examples:
+            >>> import tdisc
+            >>> df = tdisc.datasets.example2()
+            >>> rule = tdisc.fit("y ~ x1 + x2", df, method="lda").rule
+            >>> bool(abs(rule.predict_proba(df).mean() - df.y.mean()) < 0.005)
+            True
+        """
+        return probabilities(self._calibration, self.predict(newdata, errors=errors))
+
+    def contributions(self, newdata: Any, *, errors: str = "raise") -> pd.DataFrame:
+        """Each term's part of the score, against the average fitted row.
+
+        In a linear rule it is the coefficients times the distance from the fitted means. Where
+        terms interact, they share the interaction as Shapley values do.
+
+        Args:
+            newdata: A frame with the formula's inputs.
+            errors: As in `predict`.
+
+        Returns:
+            A column for each term. A row adds up to its score less the fitted rows' mean score.
+
+        Examples:
+            >>> import tdisc
+            >>> df = tdisc.datasets.example2()
+            >>> rule = tdisc.fit("y ~ x1 + x2", df, method="qda").rule
+            >>> score = rule.predict(df)
+            >>> np.allclose(rule.contributions(df).sum(axis=1), score - score.mean())
+            True
+        """
+        batch = Batch.of(self.schema, newdata, errors)
+        return self._reference.contributions(self.scorer, self.scale, batch)
+
+    def reasons(
+        self, newdata: Any, k: int = 3, *, lowering: bool = False, errors: str = "raise"
+    ) -> pd.DataFrame:
+        """The terms that raise each row's score most, as a refusal letter lists them.
+
+        Args:
+            newdata: A frame with the formula's inputs.
+            k: How many terms to name, at most.
+            lowering: Name those that lower the score most, for a rule that selects whom to accept.
+            errors: As in `predict`.
+
+        Returns:
+            The terms' names in `reason_1`, `reason_2` and so on, the strongest first. A term that
+            works the other way is no reason, so a row with too few ends in None.
+
+        Examples:
+            >>> import tdisc
+            >>> rule = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda").rule
+            >>> rule.reasons({"x1": -20, "x2": -20}, k=2).iloc[0].tolist()
+            ['x1', None]
+        """
+        return top_reasons(self.contributions(newdata, errors=errors), k, lowering)
+
+    def __repr__(self) -> str:
+        return (
+            f"<tdisc {self.method} rule: {self.formula}, tau={self.tau:g}, "
+            f"threshold {self.threshold:.4g}>"
+        )
 
 
-def on_index(scores: Array, rows: Array, index: pd.Index) -> pd.Series:
-    values = np.full(len(index), np.nan)
-    values[rows] = scores
-    return pd.Series(values, index, name="score", copy=False)
+def probabilities(calibration: Calibration | None, scores: pd.Series) -> pd.Series:
+    if calibration is None:
+        raise TdiscError(
+            "predict_proba is for a plain yes or no, and this rule was fitted to an amount, a "
+            "cost or a treatment. Use predict for its score."
+        )
+    return pd.Series(calibration(np.asarray(scores)), scores.index, name="probability")

@@ -6,6 +6,7 @@ import pytest
 
 import tdisc
 from tdisc.methods import REGISTRY
+from tdisc.report.numbers import percent
 
 
 @pytest.fixture(scope="module")
@@ -109,12 +110,13 @@ def test_separation(frame):
     assert "no finite estimate" in " ".join(str(tdisc.table(res)).split())
 
 
-def test_ties_give_the_share_actually_selected(frame):
+def test_ties_and_their_lottery_are_shown(frame):
     df = frame.assign(a=frame.x1 > 0, b=frame.x2 > 0)
     res = tdisc.fit("y ~ a + b", df, method="lda")
     text = str(res.summary(cv=None))
-    share = float(fact(text, "Share selected, with ties").rstrip("%")) / 100
-    assert share == pytest.approx((df.a & ~df.b).mean(), abs=1e-4)
+    tied = df.a & ~df.b
+    expected = f"{tied.sum():,} rows, {percent(0.1 / tied.mean())} by lottery"
+    assert fact(text, "Tied at the threshold") == expected
     assert "point-identified" in text
 
 

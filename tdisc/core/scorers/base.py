@@ -6,6 +6,8 @@ import numpy as np
 
 from tdisc.numerics.arrays import Array
 
+GRID = 2.0**30  # steps in a unit of the score
+
 
 class Scorer(ABC):
     @abstractmethod
@@ -15,4 +17,4 @@ class Scorer(ABC):
 
 def steady(score: Array) -> Array:
     """Round a score of order 1, so that BLAS's last digits cannot split a tie."""
-    return np.round(score * 2.0**30) / 2.0**30
+    return np.round(score * GRID) / GRID

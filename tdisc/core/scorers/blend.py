@@ -9,12 +9,12 @@ from tdisc.core.sample import Sample
 from tdisc.core.scorers.base import Scorer
 from tdisc.numerics.arrays import Array
 
-_BOUND = 4.0  # log odds from the threshold
+BOUND = 4.0  # log odds from the threshold
 
 
 def bounded(distance: Array) -> Array:
     """Keep the order, but let no rule's extreme score outvote all the others."""
-    return distance / np.hypot(1, distance / _BOUND)
+    return distance / np.hypot(1, distance / BOUND)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Vote(Scorer):
 
 @dataclass(frozen=True, eq=False)
 class Blend(Scorer):
-    parts: tuple[tuple[float, Vote], ...]
+    parts: tuple[tuple[float, Scorer], ...]
 
     def __call__(self, x: Array) -> Array:
         return sum((weight * vote(x) for weight, vote in self.parts), np.zeros(len(x)))

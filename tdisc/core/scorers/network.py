@@ -41,6 +41,11 @@ class Network(Scorer):
     inputs: Inputs
     layers: list[Layer]
 
+    def __post_init__(self) -> None:
+        # BLAS rounds by memory layout, and a saved rule must score as the fit did.
+        layers = [tuple(np.ascontiguousarray(x, float) for x in layer) for layer in self.layers]
+        object.__setattr__(self, "layers", layers)
+
     def __call__(self, x: Array) -> Array:
         score = np.empty(len(x))
         for block in blocks(*x.shape):

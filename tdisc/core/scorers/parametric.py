@@ -45,10 +45,16 @@ class Quadratic(Parametric):
 
     @classmethod
     def around(cls, center: Array, slope: Array, curvature: Array) -> "Quadratic":
+        # BLAS rounds by memory layout, and a saved rule must score as the fit did.
+        center, slope, curvature = map(np.ascontiguousarray, (center, slope, curvature))
         i, j = np.triu_indices(len(center))
         products = np.where(i == j, 1, 2) * curvature[i, j]
         coef = np.concatenate([slope - 2 * curvature @ center, products])
         return cls(coef, center, slope, curvature)
+
+    @property
+    def at_center(self) -> float:
+        return float(self.center @ (self.slope - self.curvature @ self.center))
 
     def __call__(self, x: Array) -> Array:
         # Working from the centre keeps the digits that a year squared would cancel.
@@ -56,7 +62,7 @@ class Quadratic(Parametric):
         for block in blocks(*x.shape):
             d = (x[block] - self.center).T
             score[block] = self.slope @ d + np.einsum("ij,ij->j", self.curvature @ d, d)
-        return steady(score) + self.center @ (self.slope - self.curvature @ self.center)
+        return steady(score) + self.at_center
 
     def features(self, x: Array) -> Array:
         i, j = np.triu_indices(x.shape[1])

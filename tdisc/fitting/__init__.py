@@ -1,28 +1,39 @@
 """The front door."""
 
 import sys
+from collections.abc import Sequence
+from inspect import signature
 from typing import Any
 
 from tdisc.core.parallel import Workers
 from tdisc.design import caller_context, prepare
 from tdisc.ecosystem import register_stargazer
-from tdisc.errors import check_count, check_share
-from tdisc.methods import make_method
+from tdisc.errors import TdiscError, check_count, check_share
+from tdisc.fitting.habits import refuse_habits
+from tdisc.methods import make_method, method_options
 from tdisc.results.results import Results, fit_design
 from tdisc.results.settings import Settings, choose_baseline
 
 
 def fit(
-    formula: str,
-    data: Any,
+    formula: str | None = None,
+    data: Any = None,
     *,
     tau: float = 0.1,
     method: str = "smoothed",
     baseline: str | None = None,
+    outcome: str = "binary",
     positive: Any = None,
+    cost: str | None = None,
+    treatment: str | None = None,
+    treated: Any = None,
+    propensity: str | float | None = None,
+    controls: str | None = None,
+    learner: Any = None,
     weights: str | None = None,
+    freq_weights: str | None = None,
     cov_type: str | None = None,
-    groups: str | None = None,
+    groups: str | Sequence[str] | None = None,
     replicates: int | None = None,
     normalize: str = "sd",
     seed: int = 0,
@@ -30,21 +41,36 @@ def fit(
     progress: bool | None = None,
     **options: Any,
 ) -> Results:
-    """Find the rule that selects a share `tau` of the rows with the most positives in it.
+    """Find the rule that selects the best share `tau` of the rows.
+
+    The best rows are those with the most positives, the highest mean amount, the most outcome for
+    their cost, or the highest mean effect of a treatment.
 
     Args:
         formula: Such as `"y ~ x1 + log(x2) + C(g)"`. The threshold replaces the intercept.
         data: A pandas or polars frame, or a pyarrow table. It is never changed.
         tau: The share to select, strictly between 0 and 1.
         method: "smoothed", "lda", "qda", "logit", "gauc", "exact", "maxscore",
-            "smoothed_maxscore", "neural" or "auto".
+            "smoothed_maxscore", "neural" or "auto"; or another baseline: "probit", "ols" or
+            "poisson". Amounts, costs and treatments take "smoothed", "exact", "neural", "auto",
+            "ols" and "poisson".
         baseline: The method that the rule is compared with: "logit", "probit", "ols" or
             "poisson". By default the logit for a yes or no, and otherwise OLS.
+        outcome: "binary" for a yes or no, or "amount" for any number.
         positive: The outcome's label that counts as 1, unless it is 1, true or yes.
+        cost: The column of each row's positive cost. `tau` is then a share of the total cost.
+        treatment: The two-valued column that says who was treated. The rule then ranks by effect.
+        treated: The treatment's label that counts as treated, unless it is 1, true or yes.
+        propensity: The known chance of treatment, as a number or a column. Otherwise it is
+            estimated from the controls.
+        controls: The confounders, as a formula's right-hand side; by default the formula's own.
+        learner: A scikit-learn regressor for the treatment's nuisance fits.
         weights: The column of sampling weights. Their scale does not matter.
+        freq_weights: The column that counts each row's copies. It is as if they were repeated.
         cov_type: "robust", "cluster", "cu", "bootstrap" or "subsample". The default is
             valid for the method, and clustered if `groups` is given.
-        groups: The column of clusters. Standard errors, resamples and folds respect them.
+        groups: The column of clusters, or two for two-way clusters. Standard errors, resamples
+            and folds respect them.
         replicates: How many resamples: by default 999 for the bootstrap and 200 subsamples.
         normalize: The coefficients' scale. "sd": the score has standard deviation 1.
             "unit": they have length 1. "pooled": beta'(S0 + S1)beta = 1. A column's
@@ -54,6 +80,9 @@ def fit(
         progress: Whether work longer than two seconds shows a bar. By default it does on a
             terminal or in a notebook.
         **options: The method's own, such as `bandwidth` or `u`.
+
+    Returns:
+        The fit, whose `summary()` sets it beside the baseline.
 
     Raises:
         TdiscError: For bad input, naming the cause and the remedy.
@@ -66,16 +95,32 @@ def fit(
         >>> int(res.select().sum())
         600
     """
+    refuse_habits(options, method_options(method), signature(fit).parameters)
+    if formula is None or data is None:
+        raise TdiscError("Pass a formula and a frame, as in tdisc.fit('y ~ x1 + x2', data=df).")
     check_share("tau", tau)
     check_count("seed", seed, least=0)
     estimator, workers = make_method(method, **options), Workers(n_jobs, progress)
     context = caller_context(1)
     design = prepare(
-        formula, data, positive=positive, weights=weights, groups=groups, context=context
+        formula,
+        data,
+        outcome=outcome,
+        positive=positive,
+        weights=weights,
+        freq_weights=freq_weights,
+        groups=groups,
+        cost=cost,
+        treatment=treatment,
+        treated=treated,
+        propensity=propensity,
+        controls=controls,
+        learner=learner,
+        context=context,
     )
-    rival = choose_baseline(baseline, design.sample)
+    rival = choose_baseline(baseline, estimator, design.sample)
     settings = Settings(
-        estimator, rival, float(tau), seed, normalize, cov_type, replicates, workers
+        estimator, rival, float(tau), int(seed), normalize, cov_type, replicates, workers
     )
     if "stargazer" in sys.modules:  # it reads only the classes that it has been told about
         register_stargazer()

@@ -1,0 +1,46 @@
+import pytest
+
+import tdisc
+
+FRAME = tdisc.datasets.example2(300).assign(firm=range(300))
+
+
+@pytest.mark.parametrize(
+    ("habit", "spelling"),
+    [
+        ({"cluster": "firm"}, "groups='firm'"),
+        ({"vce": "cluster firm"}, "groups='firm'"),
+        ({"vcov": {"CRV1": "firm"}}, "groups='firm'"),
+        ({"vcov": "HC1"}, "cov_type=.*groups='column'"),
+        ({"cov_type": "cluster", "cov_kwds": {"groups": FRAME.firm}}, "groups='firm'"),
+        ({"robust": True}, "cov_type='robust'"),
+        ({"random_state": 4}, "seed=4"),
+        ({"subset": FRAME.x1 > 0}, r"df\[df"),
+        ({"family": "binomial"}, "method='logit'"),
+        ({"sample_weight": FRAME.firm.to_numpy()}, "weights='column'"),
+        ({"fweights": "n"}, "freq_weights='n'"),
+        ({"absorb": "firm"}, r"C\(firm\)"),
+        ({"alpha": 0.1}, r"conf_int\(alpha"),
+        ({"weights": FRAME.firm}, "weights='w'"),
+        ({"groups": FRAME.firm.to_numpy()}, "groups='"),
+        ({"bandwith": 0.3}, "bandwidth="),
+        ({"normalise": "sd"}, "normalize="),
+    ],
+)
+def test_another_packages_spelling_is_answered_with_ours(habit, spelling):
+    with pytest.raises(tdisc.TdiscError, match=spelling):
+        tdisc.fit("y ~ x1 + x2", FRAME, **habit)
+
+
+def test_the_frame_under_another_name_or_none():
+    for arguments in ({"df": FRAME}, {}):
+        with pytest.raises(tdisc.TdiscError, match="data=df"):
+            tdisc.fit("y ~ x1", **arguments)
+
+
+@pytest.mark.parametrize("kind", [{"outcome": "amount"}, {"cost": "hours"}, {"treatment": "d"}])
+@pytest.mark.parametrize("method", ["lda", "qda", "logit", "gauc", "maxscore"])
+def test_a_method_for_a_yes_or_no_says_what_to_use_for_other_gains(method, kind):
+    frame = FRAME.assign(hours=1 + FRAME.firm, d=FRAME.firm % 2)
+    with pytest.raises(tdisc.TdiscError, match="Use method='smoothed'"):
+        tdisc.fit("y ~ x1 + x2", frame, method=method, **kind)
