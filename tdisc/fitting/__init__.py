@@ -97,7 +97,7 @@ def fit(
     """
     refuse_habits(options, method_options(method), signature(fit).parameters)
     if formula is None or data is None:
-        raise TdiscError("Pass a formula and a frame, as in tdisc.fit('y ~ x1 + x2', data=df).")
+        raise TdiscError("Pass a formula and a DataFrame, as in tdisc.fit('y ~ x1 + x2', data=df).")
     check_share("tau", tau)
     check_count("seed", seed, least=0)
     estimator, workers = make_method(method, **options), Workers(n_jobs, progress)

@@ -74,7 +74,7 @@ def test_ties_at_the_threshold_are_shared_and_reported(method):
             fitted = tdisc.fit("y ~ g + h", frame, method=method)
         assert fitted.precision == pytest.approx(0.45)
     text = prose(fitted.summary(cv=None))
-    assert re.search(r"selected[^:]*: 40(\.0+)?%", text)
+    assert re.search(r"Tied at the threshold: [\d,]+ rows, 25(\.0+)?% by lottery", text)
     assert "not point-identified" in text
 
 
