@@ -94,11 +94,13 @@ def rising_logit(scores: Array, y: Array, w: Array) -> Calibration:
         return Calibration(np.array([0.0, 1.0]), np.full(2, np.log(positives / negatives)))
     mass = np.bincount(position, w * np.where(y, 0.5 / positives, 0.5 / negatives))
     level = np.cumsum(mass) - mass / 2
-    cell = np.unique((level * _CELLS).astype(int), return_inverse=True)[1][position]
+    _, first, cell = np.unique((level * _CELLS).astype(int), return_index=True, return_inverse=True)
+    lowest, cell = distinct[first], cell[position]
     # Platt's targets: each outcome counts as slightly uncertain, which keeps separation finite.
     target = np.where(y, (positives + 1) / (positives + 2), 1 / (negatives + 2))
     weight = np.bincount(cell, w)
-    at, rate = (np.bincount(cell, w * values) / weight for values in (scores, target))
+    rate = np.bincount(cell, w * target) / weight
+    at = lowest + np.bincount(cell, w * (scores - lowest[cell])) / weight  # exact for equal scores
     fits = []
     for pieces in _PIECES:
         inner = np.interp(np.arange(1, pieces) / pieces, level, distinct)

@@ -63,6 +63,15 @@ def test_separated_and_constant_scores_give_proper_probabilities(score):
     assert 0 < found.min() <= 0.5 <= found.max() < 1
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_distinct_scores_get_their_own_rates(seed):
+    rng = np.random.default_rng(seed)
+    level, w = rng.choice(3, 30_000, p=[0.8, 0.1, 0.1]), rng.uniform(0.5, 1.5, 30_000)
+    rates, scores = np.array([0.05, 0.5, 0.55]), np.sort(rng.normal(size=3))
+    curve = rising_logit(scores[level], (rng.random(len(w)) < rates[level]) * 1.0, w)
+    np.testing.assert_allclose(curve(scores), rates, atol=0.03)
+
+
 def test_contributions_add_up_to_the_score_less_its_mean(res):
     new = NEW.head(200).assign(x1=lambda df: df.x1.where(df.index > 0))
     parts, mean = res.contributions(new), np.average(res.predict(), weights=FRAME.w)
