@@ -186,7 +186,13 @@ class Results:
     def rule(self) -> Rule:
         """All that scoring needs, and no rows. A flexible rule is refitted to calibrate it."""
         other = self.baseline_rule
-        return self._rule(None if other is self else other._rule(None))
+        return replace(
+            self._bare_rule,
+            _lottery=self._lottery,
+            _reference=self._reference,
+            _calibration=self._calibration,
+            baseline=None if other is self else other.rule,
+        )
 
     @property
     def threshold(self) -> float:
@@ -196,7 +202,7 @@ class Results:
     @property
     def tie_share(self) -> float:
         """The share of the rows tied at the threshold that it takes to meet tau."""
-        return self._plain_lottery.share
+        return self._bare_rule.tie_share
 
     @cached_property
     def share_selected(self) -> float:
@@ -662,8 +668,11 @@ class Results:
         return {}
 
     @cached_property
-    def _plain_lottery(self) -> Lottery:
-        return Lottery.meeting(self.tau, self._scores, self.threshold, self._sample.w, self.seed)
+    def _bare_rule(self) -> Rule:
+        """Enough to score, without the parts of `rule` that take time."""
+        lottery = Lottery.meeting(self.tau, self._scores, self.threshold, self._sample.w, self.seed)
+        scoring = (self.method.name, self.estimate.scorer, self._scale, self._shift)
+        return Rule(self.design.schema, *scoring, self.tau, self.threshold, lottery)
 
     @cached_property
     def _lottery(self) -> Lottery:
@@ -671,7 +680,7 @@ class Results:
         tied = self._scores == self.threshold
         rows, position = np.unique(self.design.rows[tied], return_inverse=True)
         w = np.bincount(position, self._sample.w[tied])
-        return self._plain_lottery.balanced(row_keys(self.design.index, rows), w)
+        return self._bare_rule._lottery.balanced(row_keys(self.design.index, rows), w)
 
     @cached_property
     def _reference(self) -> Reference:
@@ -684,10 +693,11 @@ class Results:
         scoring = (self._scores, self._scale, self._shift)
         return calibrate(self._coefficients.candidate, self.estimate, *scoring, self._workers)
 
-    def _rule(self, baseline: Rule | None) -> Rule:
-        scoring = (self.method.name, self.estimate.scorer, self._scale, self._shift)
-        extras = (self._lottery, self._reference, self._calibration, baseline)
-        return Rule(self.design.schema, *scoring, self.tau, self.threshold, *extras)
+    @property
+    def _judged_rule(self) -> Rule:
+        """The bare rule beside its bare baseline."""
+        other = self.baseline_rule
+        return replace(self._bare_rule, baseline=None if other is self else other._bare_rule)
 
     def _batch(self, newdata: Any, errors: str) -> Batch:
         if newdata is None:
@@ -697,9 +707,8 @@ class Results:
 
     def _scored(self, newdata: Any, errors: str) -> tuple[Batch, Array]:
         batch = self._batch(newdata, errors)
-        if newdata is None:
-            return batch, batch.spread(self._scores)
-        return batch, batch.scores(self.estimate.scorer, self._scale, self._shift)
+        scores = self._scores if newdata is None else self._bare_rule._score(batch.x)
+        return batch, batch.spread(scores)
 
     def _beside(self, method: Method) -> "Results":
         """Another method's fit to these rows, on this scale if it has it."""

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tdisc.core.scorers import Scorer
 from tdisc.design import Design, Schema
 from tdisc.design.columns import Column
 from tdisc.design.tables import Table
@@ -48,10 +47,6 @@ class Batch:
     def fitted(cls, design: Design) -> "Batch":
         x, costs = design.sample.x, design.sample.cost
         return cls(design.schema, x, design.rows, design.index, {}, fitted_costs=costs)
-
-    def scores(self, scorer: Scorer, scale: float, intercept: float) -> Array:
-        """One for each label in `index`."""
-        return self.spread(scorer(self.x) * scale + intercept)
 
     def spread(self, values: Array) -> Array:
         """The rows' values at their positions, with NaN for the other rows."""

@@ -9,6 +9,7 @@ import pandas as pd
 from tdisc.core.scorers import Scorer
 from tdisc.design import Schema
 from tdisc.errors import TdiscError
+from tdisc.numerics.arrays import Array
 from tdisc.rule.batch import Batch, Names
 from tdisc.rule.calibration import Calibration
 from tdisc.rule.contributions import Reference, top_reasons
@@ -37,8 +38,8 @@ class Rule:
     tau: float
     threshold: float
     _lottery: Lottery
-    _reference: Reference
-    _calibration: Calibration | None
+    _reference: Reference | None = None  # None only in the bare rule that `Results` scores with
+    _calibration: Calibration | None = None
     baseline: "Rule | None" = None
 
     @property
@@ -74,7 +75,7 @@ class Rule:
             [False, True]
         """
         batch = Batch.of(self.schema, newdata, errors)
-        return batch.series(batch.scores(self.scorer, self.scale, self.intercept), "score")
+        return batch.series(batch.spread(self._score(batch.x)), "score")
 
     def select(
         self,
@@ -122,7 +123,7 @@ class Rule:
         """
         request = Request(tau, n, budget, by, key, ties)
         batch = Batch.of(self.schema, newdata, errors)
-        scores = batch.scores(self.scorer, self.scale, self.intercept)
+        scores = batch.spread(self._score(batch.x))
         return request.choose(batch, scores, self.tau, self.threshold, self._lottery)
 
     def predict_proba(self, newdata: Any, *, errors: str = "raise") -> pd.Series:
@@ -169,6 +170,7 @@ class Rule:
             True
         """
         batch = Batch.of(self.schema, newdata, errors)
+        assert self._reference is not None
         return self._reference.contributions(self.scorer, self.scale, batch)
 
     def reasons(
@@ -193,6 +195,9 @@ class Rule:
             ['x1', None]
         """
         return top_reasons(self.contributions(newdata, errors=errors), k, lowering)
+
+    def _score(self, x: Array) -> Array:
+        return self.scorer(x) * self.scale + self.intercept
 
     def __repr__(self) -> str:
         return (
