@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from tdisc.methods.rows import Rows, Rule
+from tdisc.numerics import sphere
 from tdisc.numerics.arrays import Array, gram
 from tdisc.numerics.kernels import Kernel
 
@@ -43,60 +44,59 @@ class Point:
         """K'(u) and K''(u)."""
         return self.kernel.derivatives(self.u)
 
+    @property
+    def direction(self) -> Array:
+        return self.rule.a
+
+    @cached_property
     def value(self) -> float:
         return float((self.rows.tame_w * self.rows.gain) @ self.kernel.cdf(self.u))
 
+    @cached_property
+    def _boundary(self) -> tuple[Array, float]:
+        """db/da, and lambda: under a quota, the mean gain on the boundary."""
+        rows, (density, slope) = self.rows, self.shape
+        pull = rows.tame_w * (rows.gain * slope if rows.quota is None else density)
+        pull /= pull.sum() or 1.0
+        return pull @ rows.z, 0.0 if rows.quota is None else float(pull @ rows.gain)
+
+    @cached_property
+    def gradient(self) -> Array:
+        rows, (center, level) = self.rows, self._boundary
+        force = rows.tame_w * (rows.gain - level) * self.shape[0]
+        return (force @ rows.z - force.sum() * center) / self.h
+
+    @cached_property
+    def hessian(self) -> Array:
+        rows, (center, level) = self.rows, self._boundary
+        return gram(rows.z, rows.tame_w * (rows.gain - level) * self.shape[1], center) / self.h**2
+
     def derivatives(self) -> tuple[Array, Array, Array, float]:
-        """The gradient and Hessian in a, db/da, and lambda: the mean gain on the boundary."""
-        rows, h = self.rows, self.h
-        density, slope = self.shape
-        if rows.quota is None:
-            level, pull = 0.0, rows.tame_w * rows.gain * slope
-        else:
-            pull = rows.tame_w * density
-            level = float(pull @ rows.gain / (pull.sum() or 1.0))
-        center = pull @ rows.z / (pull.sum() or 1.0)
-        residual = rows.tame_w * (rows.gain - level)
-        force = residual * density
-        gradient = (force @ rows.z - force.sum() * center) / h
-        return gradient, gram(rows.z, residual * slope, center) / h**2, center, level
+        """The gradient and Hessian in a, db/da, and lambda."""
+        return self.gradient, self.hessian, *self._boundary
 
+    @cached_property
+    def ascent(self) -> Array:
+        return self.gradient - (self.gradient @ self.direction) * self.direction
 
-def tangent_basis(a: Array) -> Array:
-    """Orthonormal columns that span the directions orthogonal to the unit vector `a`."""
-    mirror = a.copy()
-    mirror[0] += np.copysign(1.0, a[0])
-    return (np.eye(len(a)) - np.outer(mirror, mirror) / abs(mirror[0]))[:, 1:]
+    @property
+    def curvature(self) -> Array:
+        return (self.gradient @ self.direction) * np.eye(len(self.direction)) - self.hessian
+
+    @cached_property
+    def rounding(self) -> float:
+        return float(1e-11 * np.abs(self.rows.gain).sum() + 1e-100)
+
+    def turned(self, direction: Array) -> "Point":
+        """At a nearby direction."""
+        b = self.rule.b + self._boundary[0] @ (direction - self.direction)
+        return Point.at(self.rows, self.kernel, self.h, Rule(direction, b))
 
 
 def ascend(
-    rows: Rows, kernel: Kernel, h: float, start: Rule, tolerance: float = 1e-6, steps: int = 100
+    rows: Rows, kernel: Kernel, h: float, start: Rule, tolerance: float = 1e-6
 ) -> tuple[Point, bool]:
-    """Newton steps on the sphere to the nearest maximum. Returns it, and whether it converged."""
-    point = Point.at(rows, kernel, h, start)
-    value = point.value()
-    for _ in range(steps):
-        a, b = point.rule.a, point.rule.b
-        if len(a) == 1:
-            return point, True
-        gradient, hessian, center, _ = point.derivatives()
-        tangent = tangent_basis(a)
-        curvature = (a @ gradient) * np.eye(len(a) - 1) - tangent.T @ hessian @ tangent
-        sizes, axes = np.linalg.eigh(curvature)
-        # Absolute curvatures turn a saddle into a way up.
-        sizes = np.maximum(np.abs(sizes), 1e-14 * np.abs(sizes).max() + 1e-100)
-        step = tangent @ (axes @ (axes.T @ (tangent.T @ gradient) / sizes))
-        if step @ gradient <= 1e-13 * np.abs(rows.gain).sum():
-            return point, True
-        step *= min(1.0, 0.5 / np.linalg.norm(step))
-        while True:
-            length = np.linalg.norm(a + step)
-            guess = Rule((a + step) / length, (b + center @ step) / length)
-            trial = Point.at(rows, kernel, h, guess)
-            if np.linalg.norm(step) < tolerance * min(h, 1.0):
-                return trial, True
-            if (trial_value := trial.value()) >= value - 1e-12 * abs(value):
-                break
-            step /= 3
-        point, value = trial, trial_value
-    return point, False
+    """The nearest maximum, to within `tolerance` bandwidths, and whether the steps settled."""
+    here = Point.at(rows, kernel, h, start)
+    here, _, top = sphere.ascend(here, Point.turned, tolerance * min(h, 1.0), resolution=h / 1000)
+    return (here, False) if top is None else (here.turned(top), True)

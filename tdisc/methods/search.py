@@ -5,73 +5,60 @@ from scipy.special import ndtri
 
 from tdisc.methods.rows import Problem, Rule
 from tdisc.numerics.arrays import Array, gram
+from tdisc.numerics.multistart import distinct
+from tdisc.numerics.sphere import unit
 
-# Bandwidth, step in radians, steps, and the share of the starts that go on.
-_STAGES = ((0.45, 0.45, 3, 0.5), (0.33, 0.25, 3, 0.5), (0.25, 0.13, 3, 1.0), (0.25, 0.05, 3, 1.0))
+# Bandwidth, step in radians, and the share of the starts that go on. A wide window has few
+# maxima and lets a start travel far; a narrow one tells near maxima apart.
+_STAGES = ((0.45, 0.45, 0.5), (0.33, 0.25, 0.5), (0.25, 0.13, 1.0), (0.25, 0.05, 1.0))
 BANDWIDTH = _STAGES[-1][0]
+_STEPS = 3  # in each stage
+_ROWS, _ROWS_PER_COLUMN = 1000, 30  # of each stratum: enough to rank basins, not to locate them
+_MERGED, _SAME_BASIN = 0.98, 0.85  # cosines: of climbers on one path, and of one maximum
+_FAR = 6.0  # standard deviations beyond a typical row's length, to which far rows are pulled in
+_RANDOM_STARTS, _MOST_ROW_STARTS = 8, 48
 _TANH_SCALE = 0.85  # (1 + tanh(0.85 u)) / 2 is close to the normal cdf
 
 
 def search(problem: Problem, seed: int, most: int = 3) -> list[tuple[float, Rule]]:
     """Distinct local maxima of a whitened problem, best first, each with its mean gain."""
     rank = problem.basis.shape[1]
-    rows = problem.thinned(max(1000, 30 * rank)).rows()
+    rows = problem.thinned(max(_ROWS, _ROWS_PER_COLUMN * rank)).rows()
     length = np.linalg.norm(rows.z, axis=1)
-    z = rows.z / np.maximum(length / (np.sqrt(rank) + 6), 1)[:, None]  # pulls wild rows in
-    w = rows.w / rows.w.sum()
+    z, w = rows.z / np.maximum(length / (np.sqrt(rank) + _FAR), 1)[:, None], rows.w / rows.w.sum()
     # Single precision needs gains of order 1. Under a quota, a constant in them changes nothing.
     origin = 0.0 if problem.tau is None else w @ rows.gain
     scale = w @ np.abs(rows.gain - origin) or 1.0
     gain = (rows.gain - origin) / scale
+    share = problem.tau or float(np.clip(w @ (gain > 0), 0.05, 0.95))
     a = _starts(z, gain, w, np.random.default_rng(seed))
-    share = problem.tau or float(np.clip(w @ (rows.gain > 0), 0.05, 0.95))
-    b = np.full(len(a), -ndtri(share))
-    climbers = _Climbers(z, gain, w, problem.tau)
-    for h, angle, steps, survivors in _STAGES:
-        for _ in range(steps):
+    b, climbers = np.full(len(a), -ndtri(share)), _Climbers(z, gain, w, problem.tau)
+    for h, angle, survivors in _STAGES:
+        for _ in range(_STEPS):
             value, a, b = climbers.step(a, b, h, angle)
-        kept = _distinct(value, a, 0.98, max(4, int(survivors * len(a))))
+        kept = distinct(value, a, _MERGED, max(most + 1, int(survivors * len(a))))
         a, b = a[kept], b[kept]
-    for _ in range(2):
+    for _ in range(2):  # the thresholds settle, and then the values are read
         value, a, b = climbers.step(a, b, BANDWIDTH, 0.0)
-    value = value * scale + origin * share
-    return [(value[i], Rule(_unit(a[i]), float(b[i]))) for i in _distinct(value, a, 0.85, most)]
-
-
-def _unit(a: Array) -> Array:
-    return a / np.sqrt((a * a).sum(axis=-1, keepdims=True))
+    best = distinct(value, a, _SAME_BASIN, most)
+    return [(value[i] * scale + origin * share, Rule(a[i], float(b[i]))) for i in best]
 
 
 def _starts(z: Array, gain: Array, w: Array, rng: np.random.Generator) -> Array:
-    """Fisher's direction, axes of the positives' spread, clusters of positives, random ones."""
+    """Fisher's direction, axes along which high gains spread, clusters of them, random ones."""
     rank = z.shape[1]
     if rank <= 2:
         angle = 0.1 + np.arange(12) * np.pi / 6
-        return _unit(np.column_stack([np.cos(angle), np.sin(angle)])[:, :rank])
+        return unit(np.column_stack([np.cos(angle), np.sin(angle)])[:, :rank])
     contrast = w * (gain - w @ gain)
-    fisher = contrast @ z
-    axes = np.linalg.eigh(gram(z, contrast))[1][:, -3:].T
-    count = min(8 + 4 * rank, 48)
-    positives, excess = z[contrast > 0], contrast[contrast > 0]
-    towards = positives[rng.permutation(len(positives))[:count]]
+    fisher, axes = contrast @ z, np.linalg.eigh(gram(z, contrast))[1][:, -3:].T
+    high, excess = z[contrast > 0], contrast[contrast > 0]
+    picked = rng.permutation(len(high))[: min(_RANDOM_STARTS + 4 * rank, _MOST_ROW_STARTS)]
     # One mean-shift step averages away the columns in which a cluster is only noise.
-    towards = _unit(towards + 1e-9)
-    closeness = towards @ _unit(positives + 1e-9).T
-    towards = np.maximum(closeness, 0) ** 4 @ (positives * excess[:, None])
-    starts = np.vstack([fisher, -fisher, axes, -axes, _unit(towards), rng.normal(size=(8, rank))])
-    return _unit(starts + 1e-12)
-
-
-def _distinct(value: Array, a: Array, cosine: float, most: int) -> list[int]:
-    """The best directions, leaving out those that are close to a better one."""
-    close = a @ a.T > cosine
-    taken = np.zeros(len(a), dtype=bool)
-    kept: list[int] = []
-    for i in np.argsort(-value):
-        if not taken[i] and len(kept) < most:
-            kept.append(int(i))
-            taken |= close[i]
-    return kept
+    closeness = np.maximum(unit(high[picked]) @ unit(high).T, 0) ** 4
+    clusters = closeness @ (high * excess[:, None])
+    random = rng.normal(size=(_RANDOM_STARTS, rank))
+    return unit(np.vstack([fisher, -fisher, axes, -axes, clusters, random]))
 
 
 class _Climbers:
@@ -106,4 +93,4 @@ class _Climbers:
             value = value - level * (share - self.tau)
             shift = np.clip(2 * (share - self.tau) / (steepness * mass), -2 * h, 2 * h)
         move = angle * gradient / size[:, None]
-        return value, _unit(a + move), b + shift + (center * move).sum(axis=1)
+        return value, unit(a + move), b + shift + (center * move).sum(axis=1)

@@ -13,11 +13,12 @@ from tdisc.methods.base import Estimate, Influence, Method
 from tdisc.methods.criterion import Point, ascend
 from tdisc.methods.halfspace.horowitz import WIDER, Expansion, suggest_bandwidth
 from tdisc.methods.halfspace.own_rule import OwnRuleEstimate, gains, unidentified
-from tdisc.methods.halfspace.problem import SAME_BASIN, generic, unit
+from tdisc.methods.halfspace.problem import SAME_BASIN
 from tdisc.methods.lda import least_squares_direction
 from tdisc.methods.rows import Problem, Rows, Rule
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.kernels import KERNELS, Kernel
+from tdisc.numerics.sphere import unit
 
 _GAUSSIAN = KERNELS["gaussian"]
 _PILOT_ROWS = 15_000  # per class
@@ -159,7 +160,7 @@ class SmoothedMaxScore(Method):
         everybody = bool(sample.w @ problem.gain > 0)
         direction = least_squares_direction(sample, sample.tame_w, sample.tame_moments)
         return SmoothedMaxScoreEstimate(
-            scorer=Linear(problem.basis @ unit(direction + 1e-12 * generic(len(direction)))),
+            scorer=Linear(problem.basis @ unit(direction)),
             doubt=unidentified(sample, self.alpha, np.full(sample.n, everybody)),
             alpha=self.alpha,
             own_threshold=-np.inf if everybody else np.inf,
@@ -181,7 +182,7 @@ def _climb(rows: Rows, kernel: Kernel, h: float, starts: list[Rule]) -> list[Poi
     """The maxima reached from `starts` that beat both constant rules, best first."""
     constant = max(0.0, float(rows.tame_w @ rows.gain)) + 1e-3
     peaks = [ascend(rows, kernel, h, start, tolerance=1e-2)[0] for start in starts]
-    return sorted((peak for peak in peaks if peak.value() > constant), key=lambda p: -p.value())
+    return sorted((peak for peak in peaks if peak.value > constant), key=lambda p: -p.value)
 
 
 def _rivals(peaks: list[Point], size: float) -> Iterator[Array]:

@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from tdisc import metrics
 from tdisc.core.scorers import Linear
 from tdisc.errors import TdiscError, check_choice, check_positive
-from tdisc.methods.criterion import Point, tangent_basis
+from tdisc.methods.criterion import Point
 from tdisc.methods.rows import Problem, Rule
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.kernels import KERNELS
+from tdisc.numerics.sphere import tangent_basis
 from tdisc.plots import style
 from tdisc.report.numbers import percent
 from tdisc.results.results import Results
@@ -138,7 +139,7 @@ def criterion(
             continue
         plain.append(metrics.precision(sample.y, score, tau, sample.w))
         start = Rule(a, metrics.threshold(score, tau, sample.w))
-        smooth.append(Point.at(rows, kernel, bandwidth, start).value() / (tau * sample.n))
+        smooth.append(Point.at(rows, kernel, bandwidth, start).value / (tau * sample.n))
     ax = style.axes(ax)
     ax.plot(angles, plain, color="0.55" if smooth else "black", linewidth=1, label="as counted")
     if smooth:

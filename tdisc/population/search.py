@@ -7,9 +7,14 @@ from scipy.special import ndtr, ndtri
 
 from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.multistart import multistart
+from tdisc.numerics.sphere import ascend, unit
 
 _RANDOM_STARTS = 200
+_ANGLES = np.geomspace(0.3, 0.003, 40)  # the steps that all starts take together, in radians
 _MOST_POLISHED = 20
+_SAME = 0.9994  # the cosine of two degrees
+_TOLERANCE = 1e-9  # radians
 
 
 class Components(NamedTuple):
@@ -79,15 +84,36 @@ def local_maxima(parts: Components, tau: float) -> list[Array]:
     total = np.tensordot(parts.shares, parts.covs, 1) + (centered.T * parts.shares) @ centered
     basis = np.linalg.inv(np.linalg.cholesky(total)).T
     white = parts._replace(means=centered @ basis, covs=basis.T @ parts.covs @ basis)
-    found: list[tuple[float, Array]] = []
-    for start in _distinct(_climb(white, _starts(white), tau))[:_MOST_POLISHED]:
-        found.append(_polish(white, start, tau))
-    found.sort(key=lambda peak: -peak[0])
-    return [basis @ a for a in _distinct(np.array([a for _, a in found]))]
+    a = _starts(white)
+    for angle in _ANGLES:
+        _, value, gradient = profile(white, a, tau)
+        a = unit(a + angle * unit(gradient))
+
+    def at(direction: Array) -> _Precision:
+        return _Precision.at(white, direction, tau)
+
+    def polish(start: Array) -> _Precision:
+        return ascend(at(start), lambda _, a: at(a), _TOLERANCE, resolution=_ANGLES[-1])[0]
+
+    peaks = multistart(polish, a[np.argsort(-value)], _SAME, _MOST_POLISHED)
+    return [basis @ peak.direction for peak in peaks]
 
 
-def _unit(a: Array) -> Array:
-    return a / np.linalg.norm(a, axis=-1, keepdims=True)
+class _Precision(NamedTuple):
+    """The precision does not depend on the direction's length, so its gradient is a tangent."""
+
+    direction: Array
+    value: float
+    ascent: Array
+    curvature: Array
+    rounding: float = 1e-13
+
+    @classmethod
+    def at(cls, parts: Components, a: Array, tau: float) -> "_Precision":
+        nudge = 1e-6  # the curvature is a difference of gradients
+        _, value, gradient = profile(parts, np.vstack([a, a + nudge * np.eye(len(a))]), tau)
+        change = (gradient[0] - gradient[1:]) / nudge
+        return cls(a, value[0], gradient[0], (change + change.T) / 2)
 
 
 def _starts(parts: Components) -> Array:
@@ -106,40 +132,5 @@ def _starts(parts: Components) -> Array:
                 np.linalg.solve(c, means[k] - means[j]) for c in (covs[j], covs[j] + covs[k])
             ]
     stacked = np.vstack(starts)
-    stacked = _unit(stacked[np.linalg.norm(stacked, axis=1) > 1e-12])
+    stacked = unit(stacked[np.linalg.norm(stacked, axis=1) > 1e-12])
     return np.vstack([stacked, -stacked])
-
-
-def _climb(parts: Components, a: Array, tau: float) -> Array:
-    """Steepest ascent on the sphere from all starts at once. Returns the ends, best first."""
-    _, value, gradient = profile(parts, a, tau)
-    step = np.full((len(a), 1), 0.2)
-    for _ in range(40):
-        length = np.linalg.norm(gradient, axis=1, keepdims=True)
-        trial = _unit(a + step * gradient / np.maximum(length, 1e-100))
-        _, new_value, new_gradient = profile(parts, trial, tau)
-        up = new_value > value
-        a[up], value[up], gradient[up] = trial[up], new_value[up], new_gradient[up]
-        step = np.minimum(step * np.where(up, 1.3, 0.4)[:, None], 0.5)
-    return a[np.argsort(-value)]
-
-
-def _polish(parts: Components, start: Array, tau: float) -> tuple[float, Array]:
-    from scipy.optimize import minimize
-
-    def loss(a: Array) -> tuple[float, Array]:
-        _, value, gradient = profile(parts, a[None], tau)
-        return -value[0], -gradient[0]
-
-    options = {"ftol": 1e-15, "gtol": 1e-10}
-    result = minimize(loss, start, jac=True, method="L-BFGS-B", options=options)
-    return -result.fun, _unit(result.x)
-
-
-def _distinct(directions: Array) -> list[Array]:
-    """The first of each bunch of directions that lie within about two degrees."""
-    kept: list[Array] = []
-    while len(directions):
-        kept.append(directions[0])
-        directions = directions[directions @ directions[0] < 0.9994]
-    return kept

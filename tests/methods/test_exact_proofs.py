@@ -11,8 +11,9 @@ from tdisc.methods.exact import Exact
 from tdisc.methods.halfspace.budget import Budget
 from tdisc.methods.halfspace.cell import separate
 from tdisc.methods.halfspace.cones import branch_and_bound
-from tdisc.methods.halfspace.problem import Problem, Solution, generic, unit
+from tdisc.methods.halfspace.problem import Problem, Solution, generic
 from tdisc.methods.halfspace.program import solve_program
+from tdisc.numerics.sphere import unit
 
 
 def prove(solver, problem, seconds=60.0):

@@ -8,12 +8,13 @@ from scipy.stats import norm
 
 from tdisc.core.sample import Sample
 from tdisc.methods.gauc import Gauc
-from tdisc.methods.gauc.classes import Classes, unit
+from tdisc.methods.gauc.classes import Classes
 from tdisc.methods.gauc.criterion import Criterion
 from tdisc.methods.gauc.density import Density, LogDensity
 from tdisc.methods.gauc.efficiency import VarianceTerms
 from tdisc.methods.gauc.pairs import Pairs
 from tdisc.methods.gauc.utilities import Line, SmoothStep, Supplied
+from tdisc.numerics.sphere import unit
 
 
 def normal_cdf(sigma):

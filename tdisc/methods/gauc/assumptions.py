@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.methods.gauc.classes import Classes, tangents, unit
+from tdisc.methods.gauc.classes import Classes
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.sphere import tangent_basis, unit
 
 _MAX_STEPS = 25
 _WIDEST_STEP = 0.3  # radians
@@ -56,7 +57,7 @@ class ClassView:
 
     def __init__(self, classes: Classes, z: Array, y: int, direction: Array):
         self.classes, self.y, self.direction = classes, y, direction
-        self.tangents, moments = tangents(direction), classes.moments
+        self.tangents, moments = tangent_basis(direction), classes.moments
         self.score, self.across = z @ direction, z @ self.tangents
         # From the coordinates across the direction to the columns, each in its own spread.
         self.loadings = self.tangents.T @ moments.basis.T @ moments.cov

@@ -9,6 +9,7 @@ from tdisc.core.sample import Sample
 from tdisc.methods.gauc.pairs import Pairs
 from tdisc.numerics.arrays import Array, blocks, gram
 from tdisc.numerics.moments import Moments
+from tdisc.numerics.sphere import unit
 
 # S keeps this much of the variance between the classes, so that a column which is constant
 # within each is not dropped. Fisher's direction does not change.
@@ -101,15 +102,3 @@ def _within(x: Array, y: Array, share: Array) -> Moments:
     moments = Moments(middle, within)
     # A fold in which no column varies still needs a direction, and any will do.
     return moments if moments.varies.any() else Moments(middle, np.diag(1 + middle**2))
-
-
-def unit(vector: Array) -> Array:
-    length = np.sqrt(vector @ vector)
-    return vector / length if length > 0 else np.eye(1, len(vector))[0]
-
-
-def tangents(direction: Array) -> Array:
-    """Orthonormal columns that are orthogonal to a unit vector, by Householder's reflection."""
-    mirror = direction.copy()
-    mirror[0] += np.copysign(1, mirror[0])
-    return np.eye(len(mirror))[:, 1:] - np.outer(mirror, mirror[1:] / abs(mirror[0]))

@@ -4,8 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from tdisc.methods.gauc.classes import Classes, tangents
+from tdisc.methods.gauc.classes import Classes
 from tdisc.methods.gauc.utilities import Utility
+from tdisc.numerics import sphere
 from tdisc.numerics.arrays import Array
 
 
@@ -68,7 +69,7 @@ class Criterion:
 
     @cached_property
     def tangents(self) -> Array:
-        return tangents(self.direction)
+        return sphere.tangent_basis(self.direction)
 
     @cached_property
     def curvature(self) -> Array:
@@ -77,6 +78,4 @@ class Criterion:
 
     def principal(self, curvature: Array | None = None) -> tuple[Array, Array]:
         """The curvatures along the sphere, smallest first, and their axes."""
-        curvature = self.curvature if curvature is None else curvature
-        values, vectors = np.linalg.eigh(self.tangents.T @ curvature @ self.tangents)
-        return values, self.tangents @ vectors
+        return sphere.principal(self.direction, self.curvature if curvature is None else curvature)

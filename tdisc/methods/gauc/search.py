@@ -1,6 +1,7 @@
 """The global maximum for a fixed U: several starts on a smooth criterion, then a sharper one."""
 
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -9,14 +10,15 @@ from tdisc.methods.gauc.ascent import Position, climb
 from tdisc.methods.gauc.classes import Classes, class_shares
 from tdisc.methods.gauc.utilities import Utility
 from tdisc.numerics.arrays import Array, gram, row_sums
+from tdisc.numerics.multistart import multistart
+from tdisc.numerics.sphere import unit
 
 ROUGH = 5e-3  # radians; enough for a start
 _SCREENING_ROWS = 400  # of each class
-_RIVALS = 4
+_MOST_CLIMBS = 4
 _ANGLES = np.linspace(0, np.pi, 24, endpoint=False)
 _APART = 0.7  # the cosine below which two directions may lie in different basins
-_SAME = 0.95
-_CLOSE = 0.75  # a rival's separation, relative to the best so far
+_CLOSE = 0.75  # the separation, relative to the best seen, that makes a start worth a climb
 
 
 def score_spread(classes: Classes, coef: Array) -> float:
@@ -45,34 +47,28 @@ def basins(classes: Classes, utility: Utility, start: Position) -> list[Position
 
     Returns the highest maximum, then any others that lie far from it.
     """
-    best = climb(classes, utility, start, ROUGH)
+
+    def peak(start: Position) -> _Peak:
+        top = climb(classes, utility, start, ROUGH)
+        return _Peak(classes.direction(top.coef), top.value, top)
+
+    first, basis = peak(start), classes.moments.basis
     if len(classes.gap) < 2:
-        return [best]
+        return [first.position]
     rows = classes.sample.thinned(_SCREENING_ROWS)
-    z, y = classes.moments.whiten(rows.x), rows.y
-    share = class_shares(y, rows.w)
-    candidates = _candidates(z, y, share, classes.fisher)
-    merit = _separation(z @ candidates, y, share)
-    candidates, merit = candidates * np.where(merit < 0, -1, 1), np.abs(merit)
-    visited, maxima = [best.coef], [best]
-    for _ in range(_RIVALS):
-        bar = _separation((z @ classes.direction(best.coef))[:, None], y, share)
-        seen = np.array([classes.direction(coef) for coef in visited])
-        nearest = (seen @ candidates).max(axis=0)
-        promising = np.where(nearest < _APART, merit > _CLOSE * bar, merit > bar) & (
-            nearest < _SAME
-        )
-        if not promising.any():
-            break
-        coef = classes.moments.basis @ candidates[:, np.argmax(merit * promising)]
-        rival = climb(classes, utility, Position(coef), ROUGH)
-        visited, maxima = [*visited, coef, rival.coef], [*maxima, rival]
-        best = rival if rival.value > best.value + 1e-9 * abs(best.value) else best
-    distinct = [best]
-    for other in maxima:
-        if all(other.coef @ classes.moments.cov @ kept.coef < _APART for kept in distinct):
-            distinct.append(other)
-    return distinct
+    z, share = classes.moments.whiten(rows.x), class_shares(rows.y, rows.w)
+    starts = np.vstack([first.direction, _candidates(z, rows.y, share, classes.fisher)])
+    merit = _separation(starts @ z.T, rows.y, share)
+    starts, merit = starts * np.where(merit < 0, -1, 1)[:, None], np.abs(merit)
+    starts = starts[np.argsort(-merit)[: np.count_nonzero(merit > _CLOSE * merit.max())]]
+    peaks = multistart(lambda a: peak(Position(basis @ a)), starts, _APART, _MOST_CLIMBS, (first,))
+    return [peak.position for peak in peaks]
+
+
+class _Peak(NamedTuple):
+    direction: Array
+    value: float
+    position: Position
 
 
 def _candidates(z: Array, y: Array, share: Array, fisher: Array) -> Array:
@@ -85,14 +81,12 @@ def _candidates(z: Array, y: Array, share: Array, fisher: Array) -> Array:
     centered = z - np.median(z, axis=0)
     signs = signed / (np.linalg.norm(centered, axis=1) + 1e-9) @ centered
     circle = axes[:, 1:3] @ [np.cos(_ANGLES), np.sin(_ANGLES)]
-    candidates = np.column_stack([axes @ mixes[: len(mixes) // 2].T, circle, signs])
-    lengths = np.linalg.norm(candidates, axis=0)
-    return candidates[:, lengths > 1e-6] / lengths[lengths > 1e-6]
+    return unit(np.vstack([mixes[: len(mixes) // 2] @ axes.T, circle.T, signs]))
 
 
 def _separation(scores: Array, y: Array, share: Array) -> Array:
-    """Phi^-1 of each column's AUC, which is rho for normal classes. Ties are not shared."""
-    order = np.argsort(scores.T, axis=1)
+    """Phi^-1 of each row's AUC, which is rho for normal classes. Ties are not shared."""
+    order = np.argsort(scores, axis=1)
     auc = np.vecdot((share * y)[order], np.cumsum((share * (1 - y))[order], axis=1))
     return ndtri(np.clip(auc, 1e-6, 1 - 1e-6))
 

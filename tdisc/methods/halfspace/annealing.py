@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from tdisc.methods.halfspace.problem import Problem, unit
+from tdisc.methods.halfspace.problem import Problem
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.sphere import unit
 
 _STRIDE = 0.8  # the length of a step, and of its random part, in window widths
 _CULL_EVERY = 15  # steps after which the best quarter of the climbers replaces the worst

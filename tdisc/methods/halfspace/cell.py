@@ -4,8 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from tdisc.methods.halfspace.problem import TOLERANCE, Problem, generic, unit
+from tdisc.methods.halfspace.problem import TOLERANCE, Problem, generic
 from tdisc.numerics.arrays import Array, take_rows
+from tdisc.numerics.sphere import unit
 
 _NEAREST = 24  # points on each side of a gap among which a wall of the cell is sought
 _WORKING = 3000  # points on each side of a gap that can matter at all

@@ -12,10 +12,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tdisc.methods.base import Influence
-from tdisc.methods.criterion import Point, tangent_basis
+from tdisc.methods.criterion import Point
 from tdisc.methods.rows import Problem, Rows, Rule
 from tdisc.numerics.arrays import Array, blocks
 from tdisc.numerics.kernels import Kernel, on_grid
+from tdisc.numerics.sphere import tangent_basis
 
 WIDER = 1.4  # h* / h
 _RATE_CONSTANT = 1.25

@@ -7,8 +7,9 @@ best of those cells, and then tries another line.
 
 import numpy as np
 
-from tdisc.methods.halfspace.problem import Problem, unit
+from tdisc.methods.halfspace.problem import Problem
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.sphere import unit
 
 _WINDOW = 100  # points that a walker looks at
 _HOTTEST, _COLDEST = 0.6, 0.15  # the loss, in points of average mass, that a move risks

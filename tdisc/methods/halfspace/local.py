@@ -6,8 +6,9 @@ import numpy as np
 
 from tdisc.methods.halfspace.annealing import anneal
 from tdisc.methods.halfspace.lines import walk
-from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution, unit
+from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.sphere import unit
 
 _WIDEST = 0.6  # the first smoothing window, in standard deviations of the score
 _NARROWEST = 20  # the last one, in units of 1 / n

@@ -13,9 +13,10 @@ from tdisc.methods.base import Estimate, Method
 from tdisc.methods.halfspace import cones, local
 from tdisc.methods.halfspace.budget import Budget
 from tdisc.methods.halfspace.cell import centered
-from tdisc.methods.halfspace.problem import SAME_BASIN, Problem, Solution, generic, unit
+from tdisc.methods.halfspace.problem import SAME_BASIN, Problem, Solution, generic
 from tdisc.methods.lda import least_squares_direction
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.sphere import unit
 
 _SWEPT = 2  # dimensions up to which the optimum takes no search and no time limit
 _RESERVE = 0.3  # the share of the time that the cones leave to HiGHS

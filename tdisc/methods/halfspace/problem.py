@@ -117,8 +117,3 @@ class Solution:
 def generic(*shape: int) -> Array:
     """Fixed numbers in no rational relation, for directions that tie no points of a grid."""
     return np.sin(np.arange(1.0, np.prod(shape) + 1) ** 2).reshape(shape)
-
-
-def unit(vectors: Array) -> Array:
-    """Each vector scaled to length 1; zero stays zero."""
-    return vectors / np.maximum(np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)), 1e-300)

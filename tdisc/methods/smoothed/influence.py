@@ -3,11 +3,12 @@
 import numpy as np
 
 from tdisc.methods.base import Influence
-from tdisc.methods.criterion import Point, tangent_basis
+from tdisc.methods.criterion import Point
 from tdisc.methods.rows import Problem
 from tdisc.methods.smoothed.boundary import Boundary, Jacobian
 from tdisc.methods.smoothed.jumps import jumps
 from tdisc.numerics.arrays import Array, blocks, gram
+from tdisc.numerics.sphere import tangent_basis
 
 _MOST_DRIFT = 0.6  # more than this is noise in the Jacobian far more often than flatness
 _NARROWEST = 0.6

@@ -103,7 +103,7 @@ class Smoothed(Method):
             _anneal(rows, kernel, spread * search.BANDWIDTH / kernel.width, h, start)
             for start, spread in zip(starts, spreads, strict=True)
         ]
-        best = max(points, key=Point.value).rule
+        best = max(points, key=lambda point: point.value).rule
         rivals = basins.Contest(rows, problem.tau or 0).rivals(best, [p.rule for p in points])
         estimate = self._finish(problem, h, best, problem.sample.effective_size, tolerance=1e-6)
         return replace(estimate, rivals=tuple(Linear(problem.basis @ r.a) for r in rivals))
