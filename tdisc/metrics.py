@@ -1,4 +1,4 @@
-"""Thresholds, ties, precision and AUC for any scores."""
+"""Thresholds, ties, precision, mean gain and AUC for any scores."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,27 +34,33 @@ def selection(score: Array, tau: float, w: Array) -> Array:
     return selected
 
 
-def precision(y: Array, score: Array, tau: float, w: Array) -> float:
-    """`precision_at` for arrays that are known to be clean."""
+def value(gain: Array, score: Array, tau: float, w: Array) -> float:
+    """The mean gain in the top tau, for arrays that are known to be clean."""
     selected = w * selection(score, tau, w)
-    return min(1.0, float(selected @ y / selected.sum()))
+    return float(selected @ gain / selected.sum())
 
 
-def placements(y: Array, score: Array, w: Array) -> Array:
+def precision(y: Array, score: Array, tau: float, w: Array) -> float:
+    """`value` for a yes or no, which rounding cannot take above 1."""
+    return min(1.0, value(y, score, tau, w))
+
+
+def placements(y: Array, rank: Array, w: Array) -> Array:
     """For each row, the share of the other class that it is ranked correctly against.
 
-    Ties count half. The weighted mean over either class is the AUC.
+    `rank` holds whole numbers, and ties count half. The mean over either class is the AUC.
     """
-    rank = np.unique(score, return_inverse=True)[1]
-    below = []
-    for members in (1 - y, y):
-        mass = np.bincount(rank, w * members)
-        below.append((np.cumsum(mass) - mass / 2) / mass.sum())
+    positives = np.bincount(rank, w * y)
+    below = [
+        (np.cumsum(mass) - mass / 2) / mass.sum()
+        for mass in (np.bincount(rank, w) - positives, positives)
+    ]
     return np.where(y == 1, below[0][rank], 1 - below[1][rank])
 
 
 def auc(y: Array, score: Array, w: Array) -> float:
-    return float(np.average(placements(y, score, w), weights=w * y))
+    rank = np.unique(score, return_inverse=True)[1]
+    return float(np.average(placements(y, rank, w), weights=w * y))
 
 
 def precision_at(
@@ -70,23 +76,71 @@ def precision_at(
         tau: The share to select, strictly between 0 and 1.
         weights: Sampling weights. Both the share and the precision are weighted.
 
+    Returns:
+        The precision, from 0 to 1.
+
     Examples:
         >>> precision_at([1, 0, 1, 0], [9, 5, 5, 1], tau=0.5)
         0.75
     """
+    check_binary("y", vectors(y=y)[0], "Pass a comparison, such as y == 2, or use value_at.")
+    return min(1.0, value_at(y, score, tau, weights))
+
+
+def value_at(
+    y: ArrayLike,
+    score: ArrayLike,
+    tau: float,
+    weights: ArrayLike | None = None,
+    cost: ArrayLike | None = None,
+) -> float:
+    """The mean outcome in the top tau of the rows, ranked by `score`.
+
+    Rows tied at the threshold share the places that are left, so row order never matters.
+
+    Args:
+        y: The outcome: any amount, or 0/1.
+        score: Any model's scores, matched to `y` by position; higher is selected first. With a
+            `cost`, they should rank the rows by their outcome per unit of it.
+        tau: The share to select, strictly between 0 and 1.
+        weights: Sampling weights. Both the share and the mean are weighted.
+        cost: What selecting each row costs. Then tau is a share of the total cost.
+
+    Returns:
+        The mean outcome, or with a `cost` the outcome per unit of it.
+
+    Examples:
+        >>> value_at([30, 0, 10, 0], [9, 5, 5, 1], tau=0.5)
+        17.5
+        >>> value_at([30, 0, 10, 0], [9, 5, 5, 1], tau=0.5, cost=[3, 1, 1, 1])
+        10.0
+    """
     check_share("tau", tau)
-    y, score = _vector("y", y), _vector("score", score)
-    w = np.ones(len(y)) if weights is None else _vector("weights", weights)
-    if not len(y) == len(score) == len(w):
-        raise TdiscError("y, score and weights must have one value per row; their lengths differ.")
-    if not ((y == 0) | (y == 1)).all():
-        raise TdiscError("y must hold only 0 and 1. Pass a comparison, such as y == 2.")
-    if w.min() < 0 or not 0 < w.sum() < np.inf:
+    gain, scores, w, costs = vectors(y=y, score=score, weights=weights, cost=cost)
+    if w.min() < 0 or not w.sum() > 0:
         raise TdiscError("weights must be finite, not negative and not all zero.")
-    return precision(y, score, tau, w)
+    if costs.min() <= 0:
+        raise TdiscError(f"cost must be positive, and holds {costs.min():g}. Drop those rows.")
+    return value(gain / costs, scores, tau, w * costs)
 
 
-def _vector(name: str, values: ArrayLike) -> Array:
+def check_binary(name: str, values: Array, remedy: str) -> None:
+    others = values[(values != 0) & (values != 1)]
+    if len(others):
+        raise TdiscError(f"{name} must hold only 0 and 1, and holds {others[0]:g}. {remedy}")
+
+
+def vectors(**named: ArrayLike | None) -> list[Array]:
+    """The arguments as floats, one for each row. After the first, None stands for ones."""
+    first = next(iter(named))
+    given = {k: _vector(k, v) for k, v in named.items() if v is not None or k in (first, "score")}
+    if len({len(vector) for vector in given.values()}) > 1:
+        lengths = ", ".join(f"{name} has {len(vector):,}" for name, vector in given.items())
+        raise TdiscError(f"Pass one value per row; the lengths differ: {lengths}.")
+    return [given[name] if name in given else np.ones(len(given[first])) for name in named]
+
+
+def _vector(name: str, values: ArrayLike | None) -> Array:
     try:
         vector = np.asarray(values, dtype=float)
     except (TypeError, ValueError):
@@ -95,4 +149,6 @@ def _vector(name: str, values: ArrayLike) -> Array:
         raise TdiscError(f"{name} must hold one value per row; its shape is {vector.shape}.")
     if np.isnan(vector).any():
         raise TdiscError(f"{name} has missing values. Drop those rows first.")
+    if name != "score" and np.isinf(vector).any():
+        raise TdiscError(f"{name} must be finite, and holds infinity. Drop those rows first.")
     return vector

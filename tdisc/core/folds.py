@@ -6,21 +6,27 @@ from tdisc.core.sample import Sample
 from tdisc.numerics.arrays import Array
 
 
+def count_units(sample: Sample) -> int:
+    """The number of clusters, or of rows if there are none."""
+    return sample.n if sample.groups is None else int(sample.groups.max()) + 1
+
+
 def stratified_labels(sample: Sample, count: int, seed: int) -> Array:
     """A fold number for each row, drawn without regard to row order."""
     rng = np.random.default_rng([seed, count])
-    shuffled = sample.order[rng.permutation(sample.n)]
     labels = np.empty(sample.n, dtype=int)
+    shuffled = sample.order[rng.permutation(sample.n)]
     if sample.groups is None:
-        positive = sample.y[shuffled] == 1
-        labels[np.concatenate([shuffled[positive], shuffled[~positive]])] = (
-            np.arange(sample.n) % count
-        )
+        dealt = shuffled[np.argsort(-sample.stratum[shuffled], kind="stable")]
+        labels[dealt] = np.arange(sample.n) % count
         return labels
     first_seen = np.unique(sample.groups[shuffled], return_index=True)[1]
-    positives = np.bincount(sample.groups, sample.y)
-    ranked = np.lexsort((first_seen, -np.bincount(sample.groups), -positives))
-    # Dealing back and forth evens out the positives and the sizes.
-    turn, seat = np.divmod(np.arange(len(ranked)), count)
-    labels[ranked] = np.where(turn % 2, count - 1 - seat, seat)
+    # Strata 1 and 3 hold the positives or the largest amounts, and 2 and 3 the treated.
+    sizes = np.bincount(sample.groups)
+    positives = np.bincount(sample.groups, sample.stratum % 2)
+    treated = np.bincount(sample.groups, sample.stratum // 2) == sizes
+    ranked = np.lexsort((first_seen, -sizes, -positives, treated))
+    # Each round deals the next few clusters, one to a fold, which evens out the folds.
+    rounds = np.tile(np.arange(count), (-(-len(ranked) // count), 1))
+    labels[ranked] = rng.permuted(rounds, axis=1).ravel()[: len(ranked)]
     return labels[sample.groups]

@@ -27,9 +27,10 @@ class Workers:
         from joblib import Parallel, delayed
         from tqdm import tqdm
 
-        outcomes = Parallel(self.n_jobs, return_as="generator")(map(delayed(task), items))
         # tqdm hides itself off a terminal when `disable` is None, and a notebook is not one.
         hidden = None if self.progress is None else not self.progress
         if hidden is None and "ipykernel" in sys.modules:
             hidden = False
-        return list(tqdm(outcomes, label, len(items), leave=False, delay=2, disable=hidden))
+        # The bar counts the tasks handed out, since not every backend reports those finished.
+        handed = tqdm(items, label, leave=False, delay=2, disable=hidden)
+        return Parallel(self.n_jobs)(map(delayed(task), handed))

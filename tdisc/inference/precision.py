@@ -37,6 +37,6 @@ def precision_influence(y: Array, score: Array, tau: float, w: Array) -> tuple[f
 
 def auc_influence(y: Array, score: Array, w: Array) -> tuple[float, Array]:
     """The AUC, and each row's effect on it (DeLong's decomposition)."""
-    placed = metrics.placements(y, score, w)
+    placed = metrics.placements(y, np.unique(score, return_inverse=True)[1], w)
     value = float(np.average(placed, weights=w * y))
     return value, w * (placed - value) / np.where(y == 1, w @ y, w @ (1 - y))
