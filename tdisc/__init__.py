@@ -7,9 +7,9 @@ from tdisc.errors import TdiscError, TdiscWarning
 
 if TYPE_CHECKING:
     from tdisc import datasets, ecosystem, plots, population, sklearn  # noqa: F401
-    from tdisc.comparison.contest import Comparison, compare
+    from tdisc.comparison import Comparison, compare, effect_at
     from tdisc.fitting import fit
-    from tdisc.metrics import precision_at
+    from tdisc.metrics import precision_at, value_at
     from tdisc.results.results import Results
     from tdisc.rule import Rule
     from tdisc.tables.layout import table
@@ -25,10 +25,12 @@ __all__ = [
     "TdiscWarning",
     "compare",
     "datasets",
+    "effect_at",
     "fit",
     "population",
     "precision_at",
     "table",
+    "value_at",
 ]
 
 _SUBMODULES = ("datasets", "ecosystem", "plots", "population", "sklearn")
@@ -37,9 +39,11 @@ _HOMES = {
     "Results": "results",
     "Rule": "rule",
     "compare": "comparison",
+    "effect_at": "comparison",
     "fit": "fitting",
     "precision_at": "metrics",
     "table": "tables",
+    "value_at": "metrics",
 }
 
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from tdisc import TdiscError, metrics, precision_at
+from tdisc import TdiscError, metrics, precision_at, value_at
 
 quick = settings(derandomize=True, deadline=None, max_examples=80)
 row = st.tuples(st.integers(0, 1), st.integers(0, 3), st.integers(1, 4))
@@ -63,3 +63,20 @@ def test_auc_matches_scikit_learn_with_ties_and_weights():
 def test_bad_input_is_refused(arguments, cause):
     with pytest.raises(TdiscError, match=cause):
         precision_at(*arguments)
+
+
+@quick
+@given(st.lists(row, min_size=2, max_size=40), shares)
+def test_a_cost_splits_a_row_into_that_many_equal_parts(rows, tau):
+    y, score, cost = np.array(rows).T
+    parts = value_at(np.repeat((7 * y - 2) / cost, cost), np.repeat(score, cost), tau)
+    assert value_at(7 * y - 2, score, tau, cost=cost) == pytest.approx(parts, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("y", "cost", "cause"),
+    [([1, 2], [1, 0], "cost must be positive"), ([1, np.inf], None, "finite")],
+)
+def test_bad_amounts_and_costs_are_refused(y, cost, cause):
+    with pytest.raises(TdiscError, match=cause):
+        value_at(y, [1, 2], 0.5, cost=cost)

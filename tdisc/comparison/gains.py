@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from tdisc.core.sample import Sample
 from tdisc.errors import TdiscError, check_count
 from tdisc.numerics.arrays import Array
 
@@ -10,59 +11,76 @@ _ROUNDING = 1e-12  # a bin's edge may miss a row's edge by this share of the tot
 
 
 def running_totals(y: Array, score: Array, w: Array) -> tuple[Array, Array, Array]:
-    """The distinct scores from the top down, and the weight of rows and of positives so far.
+    """The distinct scores from the top down, and the weight and the gain so far.
 
     The totals start at 0. A straight line between two of them shares tied rows equally.
     """
     if y.min() == y.max():
-        raise TdiscError("These rows hold only one outcome. Pass data with both outcomes.")
+        raise TdiscError("These rows hold only one outcome. Pass data in which it varies.")
+    distinct, rows, gains = _sums(score, w, w * y)
+    return distinct, rows, gains
+
+
+def _sums(score: Array, *masses: Array) -> list[Array]:
     order = np.argsort(-score)
     ranked = score[order]
     last = np.r_[ranked[1:] != ranked[:-1], True]
-    rows, positives = (np.r_[0, np.cumsum(mass[order])[last]] for mass in (w, w * y))
-    return ranked[last], rows, positives
+    return [ranked[last], *(np.r_[0, np.cumsum(mass[order])[last]] for mass in masses)]
 
 
-def gains_table(y: Array, score: Array, w: Array, bins: int = 10) -> pd.DataFrame:
-    """Cut the ranking into bins of equal weight, the highest scores first.
+def gains_table(sample: Sample, score: Array, bins: int = 10) -> pd.DataFrame:
+    """Cut the ranking into bins of equal weight, or of equal cost, the highest scores first.
 
-    Rows tied across an edge are shared between the bins, so counts may be fractional, and
-    `cumulative_precision` equals `precision_at` at each `share`.
+    Rows tied across an edge are shared between the bins, so counts may be fractional, and the
+    cumulative figure equals `precision_at` or `value_at` at each `share`.
+
+    Args:
+        sample: The rows, with their cost if they have one.
+        score: One for each row.
+        bins: How many.
 
     Returns:
-        A row per bin: the `share` of rows reached so far; the bin's `min_score`, `max_score`,
-        `rows`, `positives`, `precision` and `lift`; `cumulative_precision`, `cumulative_lift`
-        and `gain`, the share of all positives reached; and `ks`, which is `gain` less the
-        share of all negatives reached.
+        A row per bin: the `share` reached so far; the bin's `min_score`, `max_score`, `rows`,
+        `positives`, `precision` and `lift`; `cumulative_precision`, `cumulative_lift` and `gain`,
+        the share of all positives reached; and `ks`, which is `gain` less the share of all
+        negatives reached. Other kinds of outcome have `total`, `value` and `cumulative_value`,
+        `excess` (that less the overall mean) for `ks`, and the bin's `cost` if there is one. The
+        ratios are NaN unless the overall mean is positive.
 
     Examples:
-        >>> y, score = np.array([1, 1, 0, 0]), np.array([9, 5, 5, 1])
-        >>> gains_table(y, score, np.ones(4), bins=2)["positives"].tolist()
+        >>> sample = Sample.of(np.zeros((4, 1)), [1, 1, 0, 0])
+        >>> gains_table(sample, np.array([9, 5, 5, 1]), bins=2)["positives"].tolist()
         [1.5, 0.5]
     """
     check_count("bins", bins)
-    if bins > len(y):
-        raise TdiscError(f"{len(y):,} rows cannot fill {bins:,} bins. Ask for fewer bins.")
-    distinct, rows, positives = running_totals(y, score, w)
-    total, rate = rows[-1], positives[-1] / rows[-1]
-    share = np.arange(bins + 1) / bins
+    if bins > sample.n:
+        raise TdiscError(f"{sample.n:,} rows cannot fill {bins:,} bins. Ask for fewer bins.")
+    cost = 1.0 if sample.cost is None else sample.cost
+    distinct, spent, earned = running_totals(sample.gain / cost, score, sample.w * cost)
+    total, share = spent[-1], np.arange(bins + 1) / bins
     edges = share * total
-    found = np.interp(edges, rows, positives)
-    precision = np.diff(found) * bins / total
-    gain = found[1:] / positives[-1]
-    return pd.DataFrame(
+    found = np.interp(edges, spent, earned)
+    value, rate = np.diff(found) * bins / total, earned[-1] / total
+    gain = found[1:] / (earned[-1] if rate > 0 else np.nan)
+    amount, measure = ("positives", "precision") if sample.binary else ("total", "value")
+    table = pd.DataFrame(
         {
             "share": share[1:],
-            "min_score": distinct[np.searchsorted(rows[1:], edges[1:] - _ROUNDING * total)],
-            "max_score": distinct[np.searchsorted(rows[1:], edges[:-1] + _ROUNDING * total)],
+            "min_score": distinct[np.searchsorted(spent[1:], edges[1:] - _ROUNDING * total)],
+            "max_score": distinct[np.searchsorted(spent[1:], edges[:-1] + _ROUNDING * total)],
             "rows": total / bins,
-            "positives": np.diff(found),
-            "precision": precision,
-            "lift": precision / rate,
-            "cumulative_precision": found[1:] / edges[1:],
+            amount: np.diff(found),
+            measure: value,
+            "lift": value / (rate if rate > 0 else np.nan),
+            f"cumulative_{measure}": found[1:] / edges[1:],
             "cumulative_lift": gain / share[1:],
             "gain": gain,
-            "ks": gain - (edges - found)[1:] / (total - positives[-1]),
         },
         index=pd.RangeIndex(1, bins + 1, name="bin"),
     )
+    if sample.binary:
+        return table.assign(ks=gain - (edges - found)[1:] / (total - earned[-1]))
+    if sample.cost is not None:
+        table.insert(4, "cost", total / bins)
+        table["rows"] = np.diff(np.interp(edges, spent, _sums(score, sample.w)[1]))
+    return table.assign(excess=table["cumulative_value"] - rate)

@@ -14,21 +14,21 @@ _REPEATS = 3
 _CELLS = 1e8  # scored in all; wide designs get one repeat, then fewer rows
 
 
-def precision_lost(
+def value_lost(
     scorer: Scorer, sample: Sample, tau: float, terms: Sequence[Sequence[int]], seed: int
 ) -> Array:
-    """For each group of columns, the precision that shuffling it among the rows costs."""
+    """For each group of columns, the value lost when it is shuffled. `sample` has no cost."""
     rng = np.random.default_rng(seed)
     affordable = int(_CELLS / (len(terms) * sample.p))
     rows = min(sample.n, _ROWS, max(affordable, int(50 / tau)))
     repeats = max(1, min(_REPEATS, affordable // rows))
     sample = sample.take(sample.order[rng.permutation(sample.n)[:rows]])
-    whole = metrics.precision(sample.y, scorer(sample.x), tau, sample.w)
+    whole = metrics.value(sample.gain, scorer(sample.x), tau, sample.w)
     lost = np.zeros(len(terms))
     for _ in range(repeats):
         donors, x = rng.permutation(sample.n), sample.x.copy(order="F")
         for i, columns in enumerate(terms):
             x[:, columns] = sample.x[:, columns][donors]
-            lost[i] += whole - metrics.precision(sample.y, scorer(x), tau, sample.w)
+            lost[i] += whole - metrics.value(sample.gain, scorer(x), tau, sample.w)
             x[:, columns] = sample.x[:, columns]
     return lost / repeats

@@ -2,11 +2,13 @@
 
 import numbers
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from tdisc.core.folds import stratified_labels
+from tdisc.core.folds import count_units, stratified_labels
 from tdisc.core.sample import Sample
 from tdisc.errors import TdiscError, check_count
 from tdisc.numerics.arrays import Array
@@ -14,33 +16,102 @@ from tdisc.numerics.arrays import Array
 #: Positions of the training rows and of the test rows.
 Split = tuple[Array, Array]
 
+AUTO = "auto"
+_FOLDS = 5
+# From these sizes on, "auto" takes two folds, which cost one refit where five cost four.
+_LARGE_ROWS, _LARGE_CLUSTERS = 200_000, 400
+_LARGE_PER_COLUMN = 400  # rows that are selected, and rows of the rarer outcome
+
 
 def splits_from_labels(labels: Array) -> list[Split]:
     return [(np.flatnonzero(labels != k), np.flatnonzero(labels == k)) for k in np.unique(labels)]
 
 
-def make_splits(cv: Any, sample: Sample, rows: Array, total: int, seed: int) -> list[Split]:
-    """Read `cv`, whose positions refer to a frame of `total` rows of which `rows` are used."""
-    if isinstance(cv, numbers.Number | str) or cv is None:
-        check_count("cv", cv, least=2)  # type: ignore[arg-type]
-        count = int(cv)  # type: ignore[arg-type]
-        units = sample.n if sample.groups is None else sample.groups.max() + 1
-        if count > units:
-            kind = "rows" if sample.groups is None else "clusters"
+@dataclass(frozen=True, eq=False)
+class Folds:
+    """What `cv` asks for: `count` folds that can be drawn again, or the user's `own`."""
+
+    sample: Sample
+    count: int
+    own: list[Split] | None = None
+
+    @classmethod
+    def of(cls, cv: Any, sample: Sample, tau: float, rows: Array, total: int) -> "Folds":
+        """The positions in `cv` refer to a frame of `total` rows, of which `rows` are used."""
+        if isinstance(cv, numbers.Number | str) or cv is None:
+            return cls(sample, _count(cv, sample, tau))
+        if hasattr(cv, "split"):
+            splits = _from_splitter(cv, sample, rows, total)
+        else:
+            splits = _supplied(cv, rows, total)
+        splits = [split for split in splits if len(split[1])]  # its rows may all be dropped
+        _check(splits, sample)
+        return cls(sample, len(splits), splits)
+
+    @property
+    def repeatable(self) -> bool:
+        return self.own is None and self.count < count_units(self.sample)
+
+    def draw(self, seed: int) -> list[Split]:
+        if self.own is not None:
+            return self.own
+        return splits_from_labels(stratified_labels(self.sample, self.count, seed))
+
+
+def _count(cv: Any, sample: Sample, tau: float) -> int:
+    units, kind = count_units(sample), "rows" if sample.groups is None else "clusters"
+    if cv != AUTO:
+        if isinstance(cv, str):
+            raise TdiscError(
+                f"cv={cv!r} is not understood. Pass 'auto', a number of folds, or a fold label "
+                f"for each row, such as frame[{cv!r}]."
+            )
+        check_count("cv", cv, least=2)
+        if cv > units:
             raise TdiscError(f"cv={cv} needs as many {kind}, and there are {units}. Lower cv.")
-        splits = splits_from_labels(stratified_labels(sample, count, seed))
-    elif hasattr(cv, "split"):
-        groups = {} if sample.groups is None else {"groups": sample.groups}
-        splits = list(cv.split(sample.x, sample.y, **groups))
-    else:
-        splits = _supplied(cv, rows, total)
-    _check(splits, sample)
-    return splits
+    if sample.binary and min(_holders(sample, sample.y), _holders(sample, 1 - sample.y)) < 2:
+        raise TdiscError(
+            f"Only one of the {kind} has the rarer outcome, so a fold would have only one outcome "
+            "among its training rows. Use more data, or cv=None in a summary."
+        )
+    return int(cv) if cv != AUTO else 2 if _is_large(sample, tau) else min(_FOLDS, units)
+
+
+def _holders(sample: Sample, marks: Array) -> int:
+    totals = marks if sample.groups is None else np.bincount(sample.groups, marks)
+    return int(np.count_nonzero(totals))
+
+
+def _is_large(sample: Sample, tau: float) -> bool:
+    """Whether half of the rows fit as good a rule as all, for any practical purpose."""
+    rarest = min(tau, 1 - tau, *(s for s in np.bincount(sample.stratum) / sample.n if s))
+    enough = max(_LARGE_ROWS, _LARGE_PER_COLUMN * sample.p / rarest)
+    return sample.n >= enough and count_units(sample) >= _LARGE_CLUSTERS
+
+
+def _from_splitter(cv: Any, sample: Sample, rows: Array, total: int) -> list[Split]:
+    """A splitter sees the rows used, unless it was made for the whole frame."""
+    if len(getattr(cv, "test_fold", ())) == total:
+        return _supplied(cv.split(), rows, total)
+    label = sample.y if sample.binary else sample.stratum
+    groups = {} if sample.groups is None else {"groups": sample.groups}
+    try:
+        splits = list(cv.split(sample.x, label, **groups))
+    except (ValueError, TypeError) as error:
+        raise TdiscError(
+            f"The splitter {type(cv).__name__} failed on the {sample.n:,} rows used: {error} "
+            "Change its settings, fit with groups= if it needs them, or pass a fold label for "
+            "each row as cv."
+        ) from error
+    reach = max((np.max(part, initial=0) for split in splits for part in split), default=0)
+    if reach >= sample.n:
+        return _supplied(splits, rows, total)
+    return _supplied(splits, np.arange(sample.n), sample.n)
 
 
 def _supplied(cv: Iterable[Any], rows: Array, total: int) -> list[Split]:
-    import pandas as pd
-
+    if not isinstance(cv, Iterable):
+        raise TdiscError(f"cv cannot be a {type(cv).__name__}. Pass a number of folds, such as 5.")
     items = cv if hasattr(cv, "dtype") else list(cv)
     if not len(items) or not isinstance(next(iter(items)), tuple | list):  # type: ignore[arg-type]
         labels = pd.factorize(np.asarray(items).ravel(), sort=True)[0]
@@ -61,18 +132,25 @@ def _supplied(cv: Iterable[Any], rows: Array, total: int) -> list[Split]:
             ) from None
         return np.flatnonzero(member[rows])
 
+    if any(len(split) != 2 for split in items):
+        raise TdiscError("Each split in cv must be a pair: training rows, then test rows.")
     return [(used(train), used(test)) for train, test in items]
 
 
 def _check(splits: list[Split], sample: Sample) -> None:
     tested = np.zeros(sample.n, dtype=bool)
     unit = np.arange(sample.n) if sample.groups is None else sample.groups
+    arms = None if sample.assignment is None else sample.assignment.treated
+    if not splits:
+        raise TdiscError("cv tests none of the rows used. Give some fold test rows.")
     for train, test in splits:
-        if not len(test) or not len(train) or not np.ptp(sample.y[train]):
+        if not len(train) or not np.ptp(sample.y[train]):
             raise TdiscError(
-                "A fold has no test rows, or only one outcome among its training rows. "
-                "Use fewer folds, or cv=None in a summary."
+                "A fold has no training rows, or only one outcome among them. "
+                "Use other folds, or cv=None in a summary."
             )
+        if arms is not None and not np.ptp(arms[train]):
+            raise TdiscError("A fold trains on one arm of the treatment alone. Mix them in cv.")
         trained = np.zeros(sample.n, dtype=bool)
         trained[unit[train]] = True
         if trained[unit[test]].any():

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from inspect import signature
 from typing import Any
 
@@ -11,6 +12,7 @@ from tdisc.ecosystem import register_stargazer
 from tdisc.errors import TdiscError, check_count, check_share
 from tdisc.fitting.habits import refuse_habits
 from tdisc.methods import make_method, method_options
+from tdisc.methods.effects import with_effects
 from tdisc.results.results import Results, fit_design
 from tdisc.results.settings import Settings, choose_baseline
 
@@ -119,6 +121,7 @@ def fit(
         context=context,
     )
     rival = choose_baseline(baseline, estimator, design.sample)
+    design = replace(design, sample=with_effects(design.sample, seed))
     settings = Settings(
         estimator, rival, float(tau), int(seed), normalize, cov_type, replicates, workers
     )

@@ -9,11 +9,8 @@ import numpy as np
 from scipy.special import betainc, fdtrc, stdtr
 
 from tdisc import metrics
-from tdisc.comparison.heldout import cross_score
-from tdisc.comparison.splits import make_splits
-from tdisc.core.parallel import Workers
+from tdisc.core.folds import stratified_labels
 from tdisc.core.sample import Sample
-from tdisc.errors import TdiscError
 from tdisc.inference.covariance import count_units, meat, variance_of_sum
 from tdisc.methods.base import Candidate
 from tdisc.numerics.arrays import Array, cross_products
@@ -54,13 +51,12 @@ def _equal_means(sample: Sample) -> float:
 def _split_halves(candidate: Candidate) -> float:
     """Each half's binomial test of the positives in its top tau, with the other half's rule."""
     sample, tau = candidate.sample, candidate.tau
-    try:
-        splits = make_splits(2, sample, np.arange(sample.n), sample.n, candidate.seed)
-    except TdiscError:  # too few positives to split
-        return 1.0
-    (held,) = cross_score([candidate], splits, Workers(1, progress=False))
-    pvalues = []
-    for rows, score in zip(held.parts, held.scores, strict=True):
+    labels, pvalues = stratified_labels(sample, 2, candidate.seed), []
+    for half in (0, 1):
+        rows, train = np.flatnonzero(labels == half), sample.take(np.flatnonzero(labels != half))
+        if not (np.ptp(train.y) and train.tame_moments.varies.any()):
+            return 1.0
+        score = candidate.method.for_folds().fit(train, tau, candidate.seed).scorer(sample.x)[rows]
         y, w = sample.y[rows], sample.w[rows]
         rate = np.average(y, weights=w)
         lean = w * (metrics.selection(score, tau, w) - tau)

@@ -67,6 +67,7 @@ class Auto(Method):
 
     any_gain = True
     name = "auto"
+    effort = 30
     title = "Automatically chosen top-tau rule"
     cov_types = ()
     cov_refusal = "standard errors would ignore that the data chose the rule"

@@ -90,6 +90,8 @@ class Method(ABC):
     rate: ClassVar[float] = 0.5
     #: Whether the gain may be any number, as amounts, costs and treatments need.
     any_gain: ClassVar[bool] = False
+    #: The rough cost of a fit in a fold, in smoothed fits. It bounds how often folds are redrawn.
+    effort: ClassVar[float] = 1.0
 
     @abstractmethod
     def fit(self, sample: Sample, tau: float, seed: int) -> Estimate: ...

@@ -38,6 +38,7 @@ class Exact(StepMethod):
 
     any_gain = True
     name = "exact"
+    effort = 30
     title = "Exact top-tau rule"
 
     def smoothed(self) -> Smoothed:

@@ -36,6 +36,7 @@ class MaxScore(StepMethod):
     """
 
     name = "maxscore"
+    effort = 30
     title = "Maximum score rule"
 
     alpha: float = 0.5

@@ -40,6 +40,7 @@ class Neural(Method):
 
     any_gain = True
     name = "neural"
+    effort = 10
     title = "Neural top-tau rule"
     cov_types = ()
     cov_refusal = "a network's weights are not identified, so it reports importance() instead"

@@ -4,22 +4,18 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from tdisc.comparison.gains import running_totals
-from tdisc.comparison.heldout import HeldOut
-from tdisc.comparison.path import DEFAULT_SHARES
+from tdisc.comparison.path import DEFAULT_SHARES, curve
 from tdisc.core.sample import Sample
 from tdisc.errors import TdiscError, check_count, check_share
 from tdisc.numerics.arrays import Array
 from tdisc.plots import style
-from tdisc.results import wording
 from tdisc.results.results import Results
 
 _CURVE_POINTS = 2000
-_COLUMNS = ("precision", "lower", "upper", "lift", "lift_lower", "lift_upper")
 
 
 def precision(
@@ -27,7 +23,7 @@ def precision(
     newdata: Any = None,
     *,
     taus: Iterable[float] | None = None,
-    cv: Any = 5,
+    cv: Any = "auto",
     ax: Axes | None = None,
 ) -> Axes:
     """Held-out precision against the share selected, with a pointwise 95% band.
@@ -43,7 +39,7 @@ def lift(
     newdata: Any = None,
     *,
     taus: Iterable[float] | None = None,
-    cv: Any = 5,
+    cv: Any = "auto",
     ax: Axes | None = None,
 ) -> Axes:
     """As `precision`, over the share of positives among all rows."""
@@ -67,7 +63,7 @@ def _against_tau(
     if not shares:
         raise TdiscError("taus is empty. Pass some shares, such as [0.1, 0.2].")
     shares = sorted(set(shares))
-    path = results.path(shares, cv) if newdata is None else _test_path(results, sample, shares)
+    path = results.path(shares, cv) if newdata is None else curve(results, newdata, shares)
     ax = style.axes(ax)
     for (_, line), prefix in zip(style.with_logit(results), ("", "logit_"), strict=False):
         ax.plot(shares, path[prefix + measure], marker="" if prefix else "o", markersize=4, **line)
@@ -79,20 +75,6 @@ def _against_tau(
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.legend(frameon=False)
     return ax
-
-
-def _test_path(results: Results, sample: Sample, shares: list[float]) -> pd.DataFrame:
-    """The columns of `Results.path`, for the fitted rule on test rows."""
-    path: dict[float, dict[str, float]] = {tau: {} for tau in shares}
-    for prefix, fit in {"": results, "logit_": results.logit}.items():
-        held = HeldOut(sample, [np.arange(sample.n)], [style.scores_of(fit, sample)])
-        for tau in shares:
-            found = held.precision(tau)
-            ratio = held.lift(found)
-            figures = [found.value, *found.share_interval(wording.LEVEL, tau * sample.n)]
-            figures += [ratio.value, *ratio.interval(wording.LEVEL)]
-            path[tau] |= {prefix + name: v for name, v in zip(_COLUMNS, figures, strict=True)}
-    return pd.DataFrame.from_dict(path, orient="index")
 
 
 def _totals(results: Results, sample: Sample) -> tuple[Array, Array]:

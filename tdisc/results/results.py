@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 
 from tdisc import metrics
-from tdisc.comparison.contest import Comparison, compare, evaluate
+from tdisc.comparison import BestTau, Comparison, compare
+from tdisc.comparison.best_tau import best_tau
 from tdisc.comparison.gains import gains_table
-from tdisc.comparison.importance import precision_lost
+from tdisc.comparison.holdout import evaluate, judged_sample
+from tdisc.comparison.importance import value_lost
 from tdisc.comparison.path import tau_path
 from tdisc.core.parallel import Workers
 from tdisc.core.sample import Sample
@@ -163,7 +165,7 @@ class Results:
         method = make_method(self.method.name, **(current | options))
         return fit_design(self.design, replace(self._settings, method=method, tau=float(tau)))
 
-    def summary(self, cv: Any = 5) -> Report:
+    def summary(self, cv: Any = "auto") -> Report:
         """The table for a paper or a screen: the fit beside the baseline, in sample and held out.
 
         Args:
@@ -358,24 +360,81 @@ class Results:
         """
         terms = {name: columns for name, columns in self.design.schema.terms.items() if columns}
         sample, scorer = self._sample, self.estimate.scorer
-        lost = precision_lost(scorer, sample, self.tau, list(terms.values()), self.seed)
+        lost = value_lost(scorer, sample, self.tau, list(terms.values()), self.seed)
         share = np.maximum(lost, 0) / (np.maximum(lost, 0).sum() or 1.0)
         frame = pd.DataFrame({"importance": lost, "share": share}, pd.Index(terms, name="term"))
         return frame.sort_values("importance", ascending=False, kind="stable")
 
-    def evaluate(self, newdata: Any, alpha: float = 0.05) -> Comparison:
-        """Precision in the top tau of held-out data, with its interval, beside the logit's."""
-        return evaluate(self, newdata, alpha)
+    def evaluate(self, newdata: Any, alpha: float = 0.05, *, by: Names | None = None) -> Comparison:
+        """How the rule does on rows that it has not seen, beside its baseline.
 
-    def cross_validate(self, cv: Any = 5, alpha: float = 0.05) -> Comparison:
-        """`tdisc.compare` for this fit alone."""
-        if not isinstance(cv, int):
+        Args:
+            newdata: A frame with the outcome, and the fit's weights, groups, cost and treatment.
+            alpha: One minus the intervals' level.
+            by: A column or columns, such as the month, whose groups each get a row of `.frame`.
+
+        Returns:
+            The figures for these rows' own top tau, such as `.value` and `.pvalue`, and what the
+            fitted threshold does on them: `.share_selected` and `.value_selected`, which for a
+            yes or no is also `.precision_selected`.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> found = res.evaluate(tdisc.datasets.example2(seed=1))
+            >>> round(found.share_selected, 1), found.lower < found.precision < found.upper
+            (0.1, True)
+        """
+        return evaluate(self._judged_rule, newdata, alpha, by)
+
+    def cross_validate(self, cv: Any = "auto", alpha: float = 0.05) -> Comparison:
+        """What the method achieves on new rows at this sample size, beside the baseline.
+
+        Args:
+            cv: The folds, as in `tdisc.compare`.
+            alpha: One minus the intervals' level.
+
+        Returns:
+            `.value` with `.lower` and `.upper`; `.difference` and `.pvalue` against the baseline;
+            and `.excess` and `.excess_pvalue` against selecting at random.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> res.cross_validate().excess_pvalue < 0.001
+            True
+        """
+        if not isinstance(cv, int | str):
             return compare(self, cv, alpha=alpha)
         if (cv, alpha) not in self._comparisons:
             self._comparisons[cv, alpha] = compare(self, cv, alpha=alpha)
         return self._comparisons[cv, alpha]
 
-    def precision_conf_int(self, alpha: float = 0.05, cv: Any = 5) -> tuple[float, float]:
+    def best_tau(
+        self, benefit: float, unit_cost: float, *, cv: Any = "auto", alpha: float = 0.05
+    ) -> BestTau:
+        """The share that pays best on held-out rows, when this rule's ranking is cut there.
+
+        Args:
+            benefit: What a unit of the outcome, or of the effect, is worth.
+            unit_cost: The price of selecting a row, or of a unit of `cost`.
+            cv: The folds, as in `tdisc.compare`.
+            alpha: One minus the intervals' level.
+
+        Returns:
+            The share as `.tau`, which is 0 for nobody and 1 for everybody; its net `.gain` per row
+            with `.lower` and `.upper`, free of the optimism of the choice; and the `.curve`.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> best = res.best_tau(benefit=50, unit_cost=10)
+            >>> 0.05 < best.tau < 0.15 and best.lower > 0
+            True
+        """
+        return best_tau(self, benefit, unit_cost, cv, alpha)
+
+    def precision_conf_int(self, alpha: float = 0.05, cv: Any = "auto") -> tuple[float, float]:
         """An interval for the precision on new data.
 
         It lies around the cross-validated figure, since the one in sample flatters the rule.
@@ -398,15 +457,49 @@ class Results:
         return comparison.lower, comparison.upper
 
     def path(
-        self, taus: Iterable[float] | None = None, cv: Any = 5, alpha: float = 0.05
+        self, taus: Iterable[float] | None = None, cv: Any = "auto", alpha: float = 0.05
     ) -> pd.DataFrame:
-        """The rule refitted at each share, with its cross-validated precision and the logit's."""
+        """The rule refitted at each share, with its cross-validated value and the baseline's.
+
+        Args:
+            taus: The shares; by default eight, from 2% to 50%.
+            cv: The folds, as in `tdisc.compare`.
+            alpha: One minus the intervals' level.
+
+        Returns:
+            A row for each share: the columns of `cross_validate().frame` without the AUC, the
+            baseline's (`baseline_value` and so on, and a logit's as `logit_precision` too),
+            `in_sample`, `threshold` and the coefficients (`coef_x1` and so on).
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> res.path([0.05, 0.2]).precision.is_monotonic_decreasing
+            True
+        """
         return tau_path(self, taus, cv, alpha)
 
     def gains(self, newdata: Any = None, bins: int = 10) -> pd.DataFrame:
-        """The decile table, in sample or on held-out data."""
-        sample = (self.design if newdata is None else self.design.schema.design(newdata)).sample
-        return gains_table(sample.y, self.estimate.scorer(sample.x) * self._scale, sample.w, bins)
+        """The decile table, in sample or on held-out data.
+
+        Args:
+            newdata: A frame with the outcome; by default the fitted frame.
+            bins: How many slices of equal weight, or of equal cost, to cut the ranking into.
+
+        Returns:
+            A row for each bin, the highest scores first, with its `precision` (or `value`) and
+            `lift`, and the same for all the bins so far.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> bool(np.isclose(res.gains().precision[1], res.precision))
+            True
+        """
+        if newdata is None:
+            return gains_table(self.design.sample, self._scores, bins)
+        sample = judged_sample(self.design.schema, newdata, self.seed)
+        return gains_table(sample, self._bare_rule._score(sample.x), bins)
 
     # The baseline
 
@@ -664,7 +757,7 @@ class Results:
         return self._settings.baseline
 
     @cached_property
-    def _comparisons(self) -> dict[tuple[int, float], Comparison]:
+    def _comparisons(self) -> dict[tuple[int | str, float], Comparison]:
         return {}
 
     @cached_property

@@ -1,20 +1,18 @@
-"""The summary of one fit, and of a comparison."""
+"""The summary of one fit."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from tdisc.comparison.contest import Comparison
+from tdisc.comparison import Comparison
 from tdisc.errors import TdiscError
 from tdisc.report import Report
-from tdisc.report.blocks import Facts, Row, Table
+from tdisc.report.blocks import Facts, Table
 from tdisc.report.numbers import alike, count, fixed, number, p_value, percent
 from tdisc.results import wording
 from tdisc.results.protocol import Fitted
 
-_DEFAULT_FOLDS = 5
 
-
-def summarize(results: Fitted, cv: Any = _DEFAULT_FOLDS) -> Report:
+def summarize(results: Fitted, cv: Any = "auto") -> Report:
     """The fit beside the logit: coefficients, then precision in sample and held out."""
     comparison, verdict = _held_out(results, cv)
     withheld = wording.withheld(results)
@@ -39,13 +37,12 @@ def _held_out(results: Fitted, cv: Any) -> tuple[Comparison | None, str]:
         comparison = results.cross_validate(cv)
     except TdiscError as error:
         # A sample too small for the default folds still deserves its summary.
-        if not (isinstance(cv, int) and cv == _DEFAULT_FOLDS):
+        if not (isinstance(cv, int | str) and cv in ("auto", 5)):
             raise
         return None, f"Cross-validation is left out. {error}"
     if results.baseline_rule is results:
         return comparison, ""
-    name = comparison.frame.index[0]
-    return comparison, wording.verdict(comparison, name, "Verdict: on held-out rows, the rule")
+    return comparison, comparison.verdict(subject="Verdict: on held-out rows, the rule")
 
 
 def _facts(results: Fitted) -> Iterator[tuple[str, str]]:
@@ -165,7 +162,7 @@ def _notes(results: Fitted, comparison: Comparison | None) -> Iterator[str]:
             yield f"The logit's standard errors are of the kind {logit.cov_type!r}."
     if comparison is not None:
         yield (
-            f"Held-out precision, lift and AUC come from {wording.source(comparison)}."
+            f"Held-out precision, lift and AUC come from {comparison.source}."
             + " The interval for the difference is paired." * (logit is not results)
         )
         yield from comparison.notes
@@ -175,27 +172,3 @@ def _notes(results: Fitted, comparison: Comparison | None) -> Iterator[str]:
     if not (results.converged or results.estimate.doubt):
         yield "The fit did not converge. Treat its results with care."
     yield from results.notes
-
-
-def describe(comparison: Comparison) -> Report:
-    """Every model's held-out figures, and its paired differences from the logit."""
-    figures = {str(name): row for name, row in comparison.frame.to_dict("index").items()}
-    rivals = [name for name in figures if name != comparison.reference]
-    limits = _limits(comparison)
-    levels = [[name, *_levels(own)] for name, own in figures.items()]
-    blocks: list[Facts | Table | str] = [
-        Table([["", "precision", *limits, "lift", "AUC"]], [levels])
-    ]
-    if rivals:
-        header = [f"Minus {comparison.reference}", "precision", *limits, "p", "AUC", *limits, "p"]
-        gaps: list[Row] = [[n, *_gaps(figures[n]), *_gaps(figures[n], "auc_")] for n in rivals]
-        blocks.append(Table([header], [gaps]))
-        blocks += [wording.verdict(comparison, name, name) for name in rivals]
-    notes = list(comparison.notes)
-    if len(rivals) > 1:
-        notes.append("The p-values are not adjusted for the number of models compared.")
-    title = (
-        f"Precision in the top {percent(comparison.tau)}: {wording.source(comparison)}, "
-        f"{count(comparison.nobs)} rows"
-    )
-    return Report(title, blocks, notes)

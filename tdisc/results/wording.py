@@ -1,7 +1,6 @@
 """What summaries, tables and figures say about a fit, and when they withhold its tests."""
 
-from tdisc.comparison.contest import Comparison
-from tdisc.report.numbers import fixed, p_value
+from tdisc.report.numbers import p_value
 from tdisc.results.protocol import Fitted
 
 LEVEL = 0.05
@@ -41,24 +40,3 @@ def withheld(results: Fitted) -> str | None:
             "do not identify its direction and standard errors mean little."
         )
     return None
-
-
-def source(comparison: Comparison) -> str:
-    """Where the held-out figures come from."""
-    if comparison.folds is None:
-        return "a test set"
-    return (
-        "one held-out split"
-        if comparison.folds == 1
-        else f"{comparison.folds}-fold cross-validation"
-    )
-
-
-def verdict(comparison: Comparison, name: str, subject: str) -> str:
-    """One sentence on whether the model in row `name` beats the logit."""
-    row = comparison.frame.loc[name].to_dict()
-    evidence = f"({fixed(row['difference'], sign='+')} in precision, {p_value(row['pvalue'])})"
-    if row["pvalue"] < comparison.alpha:
-        side = "better" if row["difference"] > 0 else "worse"
-        return f"{subject} does {side} than the logit {evidence}."
-    return f"{subject} shows no clear difference from the logit {evidence}."

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tdisc.comparison import Comparison
+from tdisc.comparison.holdout import evaluate
 from tdisc.core.scorers import Scorer
 from tdisc.design import Schema
 from tdisc.errors import TdiscError
@@ -195,6 +197,28 @@ class Rule:
             ['x1', None]
         """
         return top_reasons(self.contributions(newdata, errors=errors), k, lowering)
+
+    def evaluate(self, newdata: Any, alpha: float = 0.05, *, by: Names | None = None) -> Comparison:
+        """How the rule does on rows that it has not seen, beside its baseline.
+
+        Args:
+            newdata: A frame with the outcome, and the fit's weights, groups, cost and treatment.
+            alpha: One minus the intervals' level.
+            by: A column or columns, such as the month, whose groups each get a row of `.frame`.
+
+        Returns:
+            The figures for these rows' own top tau, such as `.value` and `.pvalue`, and what the
+            fitted threshold does on them: `.share_selected` and `.value_selected`, which for a
+            yes or no is also `.precision_selected`.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> found = res.rule.evaluate(tdisc.datasets.example2(seed=1))
+            >>> round(found.share_selected, 1), found.lower < found.precision < found.upper
+            (0.1, True)
+        """
+        return evaluate(self, newdata, alpha, by)
 
     def _score(self, x: Array) -> Array:
         return self.scorer(x) * self.scale + self.intercept

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tdisc.comparison.contest import Comparison
+from tdisc.comparison import Comparison
 from tdisc.errors import TdiscError, check_count
 from tdisc.report import Report, numbers
 from tdisc.report.blocks import Numeric, Row, Table
@@ -33,7 +33,7 @@ def table(
     results: Results | Sequence[Results] | Mapping[str, Results],
     *,
     logit: bool = True,
-    cv: Any = 5,
+    cv: Any = "auto",
     test: Any = None,
     stars: bool = False,
     standardize: bool = False,
@@ -206,7 +206,7 @@ def _notes(
     if standardize:
         yield "Each coefficient is then multiplied by its variable's standard deviation."
     for comparison in held.values():
-        yield f"Held-out precision is from {wording.source(comparison)}."
+        yield f"Held-out precision is from {comparison.source}."
         if len(comparison.frame) > 1:
             yield "The gain is over a logit on the same variables and rows."
         yield from comparison.notes

@@ -8,8 +8,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import TimeSeriesSplit
 
 import tdisc
-from tdisc.comparison.heldout import HeldOut
-from tdisc.comparison.splits import make_splits
+from tdisc.comparison.figures import Judge, excess, lift_limits, standings
+from tdisc.comparison.holdout import ranked
+from tdisc.comparison.splits import Folds
 from tdisc.core.sample import Sample
 from tdisc.datasets import example1
 
@@ -39,40 +40,39 @@ def test_errors_of_held_out_figures_match_their_spread_with_and_without_ties(dig
     for seed in range(400):
         frame = logit_frame(1000, seed)
         sample = Sample.of(frame[["x1", "x2", "x3"]].to_numpy(), frame.y, frame.w.to_numpy())
-        one, other = (
-            HeldOut(sample, [np.arange(1000)], [(sample.x @ b).round(digits)])
-            for b in (BETA, [1, -0.3, 0])
-        )
-        precision = one.precision(0.15)
-        measures = [precision, precision - other.precision(0.15), one.lift(precision), one.auc()]
-        values.append([m.value for m in measures])
-        errors.append([np.ptp(m.interval(0.05)) / 3.92 for m in measures])
+        judge = Judge.of(sample)
+        scores = {k: (sample.x @ b).round(digits) for k, b in enumerate((BETA, [1, -0.3, 0]))}
+        found = standings(judge, ranked(scores, judge), 1, 0.15)[0]
+        value, figures = found["value"], [*found.values(), excess(found, judge)]
+        lift, _, upper = lift_limits(found, (value.value, value.value + value.error))
+        values.append([lift, *(figure.value for figure in figures)])
+        errors.append([upper - lift, *(figure.error for figure in figures)])
     np.testing.assert_allclose(np.mean(errors, axis=0), np.std(values, axis=0), rtol=0.12)
 
 
-def test_compare_equals_refitting_by_hand_on_supplied_folds():
-    labels = np.arange(len(DATA)) % 3
-    by_hand = [
-        tdisc.fit(FORMULA, DATA[labels != k]).evaluate(DATA[labels == k]).frame.precision
-        for k in range(3)
-    ]
-    found = tdisc.compare([tdisc.fit(FORMULA, DATA)], cv=labels).frame.precision
-    np.testing.assert_allclose(found, np.mean(by_hand, axis=0))
+def test_compare_equals_refitting_by_hand_and_cutting_the_ranks_once():
+    labels, ranks = np.arange(len(DATA)) % 3, pd.Series(0.0, DATA.index)
+    for k in range(3):
+        scores = tdisc.fit(FORMULA, DATA[labels != k]).predict(DATA)
+        ranks[labels == k] = scores.rank()[labels == k]
+    found = tdisc.compare([tdisc.fit(FORMULA, DATA)], cv=labels)
+    assert found.precision == pytest.approx(tdisc.precision_at(DATA.y, ranks, 0.1))
+    assert found.auc == pytest.approx(roc_auc_score(DATA.y, ranks), abs=2e-3)
 
 
 def test_a_split_by_time():
     earlier, later = np.arange(800), np.arange(800, 1200)
     direct = tdisc.fit(FORMULA, DATA[:800], method="lda").evaluate(DATA[800:])
-    pd.testing.assert_frame_equal(tdisc.compare(LDA, cv=[(earlier, later)]).frame, direct.frame)
+    found = tdisc.compare(LDA, cv=[(earlier, later)]).frame
+    pd.testing.assert_frame_equal(found, direct.frame[found.columns])
     assert tdisc.compare(LDA, cv=TimeSeriesSplit(3)).nobs == 900
 
 
 def test_folds_are_stratified_keep_clusters_whole_and_ignore_row_order():
-    rows = np.arange(len(DATA))
-    positives = [DATA.y[test].sum() for _, test in make_splits(5, LDA.design.sample, rows, 1200, 0)]
+    positives = [DATA.y[test].sum() for _, test in Folds(LDA.design.sample, 5).draw(0)]
     assert np.ptp(positives) <= 1
     clustered = tdisc.fit(FORMULA, DATA, method="lda", groups="g").design.sample
-    for train, test in make_splits(5, clustered, rows, 1200, 0):
+    for train, test in Folds(clustered, 5).draw(0):
         assert not set(DATA.g[train]) & set(DATA.g[test])
     backwards = tdisc.fit(FORMULA, DATA[::-1], method="lda")
     pd.testing.assert_frame_equal(backwards.cross_validate().frame, LDA.cross_validate().frame)
@@ -107,8 +107,8 @@ def test_unfair_comparisons_are_refused(models, cv, cause):
 
 
 def test_the_smoothed_rule_wins_example_1():
-    wins = [tdisc.fit("y ~ x1 + x2", example1(seed=seed)).cross_validate() for seed in range(10)]
-    assert np.mean([c.difference > 0 and c.pvalue < 0.05 for c in wins]) >= 0.9
+    wins = [tdisc.fit("y ~ x1 + x2", example1(seed=seed)).cross_validate() for seed in range(5)]
+    assert all(c.difference > 0 and c.pvalue < 0.05 for c in wins)
 
 
 def test_a_rule_that_only_overfits_is_not_crowned():

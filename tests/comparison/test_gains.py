@@ -5,8 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tdisc import TdiscError
-from tdisc.comparison.gains import gains_table
-from tdisc.metrics import precision_at, threshold
+from tdisc.comparison.gains import gains_table as table_of
+from tdisc.core.sample import Sample
+from tdisc.metrics import precision_at, threshold, value_at
+
+
+def gains_table(y, score, w, bins=10, **kind):
+    return table_of(Sample.of(score[:, None], y, w, **kind), score, bins)
 
 
 def test_deciles_equal_a_groupby_when_nothing_is_tied():
@@ -44,3 +49,12 @@ def test_ties_and_weights_agree_with_the_metric_in_any_row_order(seed, levels, b
 def test_refusals(y, bins, message):
     with pytest.raises(TdiscError, match=message):
         gains_table(np.array(y), np.arange(2.0), np.ones(2), bins)
+
+
+def test_bins_of_equal_cost_agree_with_the_metric():
+    rng = np.random.default_rng(0)
+    y, score, cost = rng.lognormal(size=(3, 300))
+    table = gains_table(y, score, np.ones(300), 4, amount=True, cost=cost)
+    expected = [value_at(y, score, share, cost=cost) for share in (0.25, 0.5, 0.75)]
+    np.testing.assert_allclose(table.cumulative_value, [*expected, y.sum() / cost.sum()])
+    np.testing.assert_allclose(table[["rows", "cost", "total"]].sum(), [300, cost.sum(), y.sum()])

@@ -1,7 +1,8 @@
 """The nuisance fits: each arm's mean outcome and the propensity, given the controls.
 
 The default is a ridge regression on the controls, their linear splines and their products, with
-each of the three kinds shrunk as much as the marginal likelihood asks.
+each of the three kinds shrunk as much as the marginal likelihood asks, and then a few
+boosted trees if they help.
 """
 
 from collections.abc import Callable
@@ -10,17 +11,25 @@ from typing import Any
 
 import numpy as np
 
-from tdisc.core.extras import needs
-from tdisc.errors import TdiscError
+from tdisc.core.scorers import Tree
+from tdisc.methods.effects.users import users_model
+from tdisc.methods.flexible.trees import BINS, grow
 from tdisc.numerics.arrays import Array, blocks, take_rows
+from tdisc.numerics.families import GAUSSIAN, LOGISTIC, Family, expit
+from tdisc.numerics.glm import Glm
+from tdisc.numerics.matrix import Dense
 
 Model = Callable[[Array], Array]
 
-_KNOTS = (0.05, 0.2, 0.4, 0.6, 0.8, 0.95)
+_KNOTS = (0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97)
 _BENT, _CROSSED = 20, 12  # in a wide design, only the likeliest columns bend or interact
 _REACH = 3.0  # standard deviations; a factor of a product is held there
 _MOST_ROWS = 40_000  # more would not shrink the nuisances' part of the error noticeably
 _UPDATES = 6
+_ROWS_FOR_TREES, _MOST_TREES, _PATIENCE = 200, 20, 2
+_RATE, _LEAF_ROWS = 0.5, 20  # a leaf is shrunk as if it held this many more rows of no signal
+_LEAST_GUESS = 0.002
+_CALIBRATION_RIDGE = 4.0  # a bend in the calibration is about 0.5 before the data speak
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,13 +52,7 @@ class _Basis:
         low, high = np.where(rare, ranked[:, 0], low), np.where(rare, ranked[:, -1], high)
         z = np.clip(x, low, high)
         mean, sd = z.mean(axis=0), np.where(low < high, z.std(axis=0), np.inf)
-        likeliest = np.flatnonzero(low < high)
-        if len(likeliest) > _CROSSED:
-            z, residual = np.clip((z - mean) / sd, -_REACH, _REACH), y - y.mean()
-            promise = (residual @ z) ** 2 + (residual @ z**2) ** 2 / 2
-            # A column that acts only through a product shows in the spread of the outcome.
-            promise += ((residual**2 - residual.var()) @ z**2) ** 2 / (4 * residual.var() or 1)
-            likeliest = likeliest[np.argsort(-promise[likeliest], kind="stable")]
+        likeliest = _likeliest(z, y) if x.shape[1] > _CROSSED else np.flatnonzero(low < high)
         bent = np.sort(likeliest[:_BENT])
         at = ranked[bent][:, (np.array(_KNOTS) * len(x)).astype(int)]
         new = (np.diff(at, prepend=-np.inf) > 0) & (at > low[bent, None]) & (at < high[bent, None])
@@ -71,27 +74,95 @@ class _Basis:
         hinges = np.maximum((z[columns] - knots[:, None]) * np.copysign(1, knots)[:, None], 0)
         return np.concatenate([z, hinges, held[i] * held[j]])
 
-    def model(self, intercept: float, coef: Array) -> Model:
-        return lambda x: np.concatenate(
-            [intercept + coef @ self(x[block]) for block in blocks(len(x), len(coef))]
-        )
+    def index(self, x: Array, intercept: float, coef: Array) -> Array:
+        return intercept + np.concatenate([coef @ self(x[at]) for at in blocks(len(x), len(coef))])
+
+
+def _likeliest(x: Array, y: Array) -> Array:
+    """The columns that vary, those with the clearest slope, bend or interaction first."""
+    varying = np.flatnonzero(np.ptp(x, axis=0))
+    z = x[:, varying] - x[:, varying].mean(axis=0)
+    z, residual = np.clip(z / z.std(axis=0), -_REACH, _REACH), (y - y.mean()) / y.std()
+    # A column that acts only through a product shows in the outcome's spread.
+    spread = np.abs(residual) - np.abs(residual).mean()
+    promise = (residual @ z) ** 2 + (residual @ z**2) ** 2 / 2 + (spread @ z**2) ** 2
+    return varying[np.argsort(-promise, kind="stable")]
 
 
 def learn_mean(x: Array, y: Array, w: Array, learner: Any, seed: int) -> Model:
     """The mean of y given x, by the user's regressor or else the default."""
+    if learner is not None and x.shape[1]:
+        return users_model(x, y, w, learner, seed)
+    x, y, w = _thinned(x, y, w)
     if not x.shape[1] or y.min() == y.max():
         return lambda new: np.full(len(new), np.average(y, weights=w))
-    if learner is not None:
-        return _users_model(x, y, w, learner, seed)
-    x, y, w = _thinned(x, y, w)
     basis = _Basis.of(x, y)
-    intercept, coef, _ = _ridge(basis(x), y, w, basis.kinds)
-    return basis.model(intercept, coef)
+    features = basis(x)
+    intercept, coef, _ = _ridge(features, y, w, basis.kinds)
+    trees = _boost(x, y, w, intercept + coef @ features, GAUSSIAN)
+    return lambda new: basis.index(new, intercept, coef) + trees(new)
 
 
 def learn_chance(x: Array, treated: Array, w: Array, learner: Any, seed: int) -> Model:
-    """The chance of treatment given x."""
-    return lambda new: np.clip(learn_mean(x, treated, w, learner, seed)(new), 1e-3, 1 - 1e-3)
+    """The chance of treatment given x. It needs `calibrated` after it."""
+    if learner is not None or not x.shape[1] or treated.min() == treated.max():
+        return learn_mean(x, treated, w, learner, seed)
+    x, treated, w = _thinned(x, treated, w)
+    basis = _Basis.of(x, treated)
+    features, share = basis(x), np.average(treated, weights=w)
+    # Least squares finds the penalties, which the outcome's variance carries over to log odds.
+    penalty = _ridge(features, treated, w, basis.kinds)[2] * share * (1 - share)
+    intercept, coef = _ridge_logit(features, treated, w, penalty)
+    trees = _boost(x, treated, w, intercept + coef @ features, LOGISTIC)
+    return lambda new: expit(basis.index(new, intercept, coef) + trees(new))
+
+
+def calibrated(guess: Array, treated: Array, w: Array) -> Array:
+    """Cross-fitted guesses, corrected by a logit on a spline of their log odds.
+
+    A guess that is too extreme would give its row a huge weight, and one that is too timid would
+    leave confounding. A user's regressor may also stray outside (0, 1).
+    """
+    held = np.clip(guess, _LEAST_GUESS, 1 - _LEAST_GUESS)
+    index = np.log(held / (1 - held))
+    knots = np.quantile(index, [0.02, 0.1, 0.3, 0.7, 0.9, 0.98])[:, None]
+    hinges = np.maximum((index - knots) * np.sign(knots - np.median(index)), 0)
+    features = np.vstack([index, hinges])
+    penalty = np.r_[0.1, np.full(len(knots), _CALIBRATION_RIDGE)]
+    intercept, coef = _ridge_logit(features, treated, w * (w.sum() / (w @ w)), penalty)
+    return expit(intercept + coef @ features)
+
+
+def _ridge_logit(features: Array, y: Array, w: Array, penalty: Array) -> tuple[float, Array]:
+    matrix = Dense(features.T, features.mean(axis=1), np.arange(len(features) + 1))
+    point = Glm(matrix, y, w, LOGISTIC, ridge=np.r_[0, penalty]).fit(tolerance=0.1)[0]
+    theta = matrix.uncentered(point.theta)
+    return theta[0], theta[1:]
+
+
+def _boost(x: Array, y: Array, w: Array, index: Array, family: Family) -> Model:
+    """Trees for the steps and corners that `index` misses, while they help every fourth row."""
+    trees: list[tuple[Tree, Array]] = []
+    if len(y) < _ROWS_FOR_TREES or not np.ptp(x, axis=0).any():
+        return lambda new: np.zeros(len(new))
+    columns = (
+        np.sort(_likeliest(x, y)[:_CROSSED]) if x.shape[1] > _CROSSED else np.arange(x.shape[1])
+    )
+    x, check = np.asfortranarray(x[:, columns]), np.arange(len(y)) % 4 == 0
+    cuts = np.sort(x.T, axis=1)[:, np.linspace(0, len(y) - 1, BINS).astype(int)]
+    codes = np.array([np.searchsorted(*pair) for pair in zip(cuts, x[~check].T, strict=True)])
+    losses = [w[check] @ family.loss(y[check], index[check])]
+    while len(trees) < min(_MOST_TREES, int(np.argmin(losses)) + _PATIENCE):
+        terms = w * np.array(family.derivatives(y, index))
+        column, code = grow(codes, terms[:, ~check])
+        leaf = Tree(column, cuts[column, code])(x)
+        slope, bend = (np.bincount(leaf[~check], term[~check], len(column)) for term in terms)
+        leaves = _RATE * slope / (bend + _LEAF_ROWS * terms[1].mean())
+        trees.append((Tree(columns[column], cuts[column, code]), leaves))
+        index = index + leaves[leaf]
+        losses.append(w[check] @ family.loss(y[check], index[check]))
+    kept = trees[: np.argmin(losses)]
+    return lambda new: sum((leaves[tree(new)] for tree, leaves in kept), np.zeros(len(new)))
 
 
 def _thinned(x: Array, y: Array, w: Array) -> tuple[Array, Array, Array]:
@@ -117,35 +188,3 @@ def _ridge(features: Array, y: Array, w: Array, kinds: Array) -> tuple[float, Ar
         penalty = np.clip(noise * np.bincount(kinds, freedom) / sizes, 1e-3, 1e3 * total)[kinds]
     coef = np.linalg.solve(gram + np.diag(penalty), moments)
     return level - center @ coef, coef, penalty
-
-
-def _users_model(x: Array, y: Array, w: Array, learner: Any, seed: int) -> Model:
-    with needs("scikit-learn", "sklearn"):
-        from sklearn.base import clone
-        from sklearn.utils.validation import has_fit_parameter
-
-    def guarded(call: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        try:
-            return call(*arguments, **options)
-        except (ValueError, TypeError) as error:
-            raise TdiscError(
-                f"The learner {type(learner).__name__} failed on {len(y):,} training rows: "
-                f"{error} Change its settings, or leave out learner= for the default."
-            ) from error
-
-    model = guarded(clone, learner)
-    unseeded = (k for k, v in model.get_params().items() if k.endswith("random_state") and v is None)
-    model.set_params(**dict.fromkeys(unseeded, seed % 2**32))
-    weighted = w.min() < w.max() and has_fit_parameter(model, "sample_weight")
-    guarded(model.fit, x, y, **({"sample_weight": w} if weighted else {}))
-
-    def predict(new: Array) -> Array:
-        values = np.asarray(guarded(model.predict, new), dtype=float).ravel()
-        if not np.isfinite(values).all():
-            raise TdiscError(
-                f"The learner {type(learner).__name__} predicts missing or infinite values. "
-                "Change its settings, or leave out learner= for the default."
-            )
-        return values
-
-    return predict

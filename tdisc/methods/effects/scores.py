@@ -8,7 +8,7 @@ import numpy as np
 from tdisc.core.folds import count_units, stratified_labels
 from tdisc.core.sample import Sample
 from tdisc.errors import TdiscError
-from tdisc.methods.effects.learners import learn_chance, learn_mean
+from tdisc.methods.effects.learners import calibrated, learn_chance, learn_mean
 from tdisc.numerics.arrays import Array, take_rows
 
 ASSUMPTION = (
@@ -59,6 +59,7 @@ def with_propensity(sample: Sample, seed: int) -> Sample:
         for train, test in _folds(blind, seed):
             model = learn_chance(*_training(sample, train, treated), assignment.learner, seed)
             chance[test] = model(take_rows(assignment.controls, test))
+        chance = calibrated(chance, treated, sample.w)
     _check_overlap(chance, sample.w, low, high, assignment.propensity is None)
     if assignment.propensity is not None:
         return sample

@@ -8,7 +8,7 @@ from tdisc.methods.flexible.inputs import evidence_weights
 from tdisc.methods.logit import expit
 from tdisc.numerics.arrays import Array
 
-_TREES, _DEPTH, _BINS = 30, 4, 48
+_TREES, _DEPTH, BINS = 30, 4, 48
 _RATE = 0.25
 _RIDGE = 8.0  # on a leaf's log odds
 _COLUMNS = 12  # that one tree may use
@@ -17,7 +17,7 @@ _COLUMNS = 12  # that one tree may use
 def fit_trees(sample: Sample, base: Scorer, seed: int) -> Boosted:
     """`base` gives log odds up to a constant. `sample` is in the order of `Sample.thinned`."""
     rng, y, w = np.random.default_rng(seed), sample.y, evidence_weights(sample)
-    cuts = np.sort(sample.x.T, axis=1)[:, np.linspace(0, sample.n - 1, _BINS).astype(int)]
+    cuts = np.sort(sample.x.T, axis=1)[:, np.linspace(0, sample.n - 1, BINS).astype(int)]
     # In a large sample, each tree takes its shape from every few rows, and its leaves from all.
     stride = int(np.clip(sample.n // 3000, 1, 4))
     codes = np.array([np.searchsorted(at, x) for at, x in zip(cuts, sample.x.T, strict=True)])
@@ -27,7 +27,7 @@ def fit_trees(sample: Sample, base: Scorer, seed: int) -> Boosted:
         fitted, turn = expit(index), step % stride
         terms = np.array([w * (y - fitted), w * fitted * (1 - fitted)])
         columns = np.sort(rng.permutation(sample.p)[:_COLUMNS])
-        column, code = _grow(codes_by_turn[turn][columns], terms[:, turn::stride])
+        column, code = grow(codes_by_turn[turn][columns], terms[:, turn::stride])
         tree = Tree(columns[column], cuts[columns[column], code])
         leaf = tree(sample.x).astype(np.intp)
         residual, variance = (np.bincount(leaf, term, 2**_DEPTH) for term in terms)
@@ -45,20 +45,20 @@ def _centered(index: Array, y: Array, w: Array) -> Array:
     return index
 
 
-def _grow(codes: Array, terms: Array) -> tuple[Array, Array]:
+def grow(codes: Array, terms: Array) -> tuple[Array, Array]:
     """Each node's column and bin, from the rows' residuals and variances, a level at a time."""
     p, n = codes.shape
     column, code = np.zeros((2, 2**_DEPTH), dtype=np.intp)
     node, rows = np.zeros(n, dtype=np.intp), np.arange(n)
-    cells, terms = codes + _BINS * np.arange(p)[:, None], np.tile(terms, p)
+    cells, terms = codes + BINS * np.arange(p)[:, None], np.tile(terms, p)
     for width in 2 ** np.arange(_DEPTH):
-        where = (cells + node * (p * _BINS)).ravel()
-        sums = np.array([np.bincount(where, term, width * p * _BINS) for term in terms])
-        left = sums.reshape(2, width, p, _BINS).cumsum(axis=3)
+        where = (cells + node * (p * BINS)).ravel()
+        sums = np.array([np.bincount(where, term, width * p * BINS) for term in terms])
+        left = sums.reshape(2, width, p, BINS).cumsum(axis=3)
         right = left[..., -1:] - left
         gain = left[0] ** 2 / (left[1] + _RIDGE) + right[0] ** 2 / (right[1] + _RIDGE)
         # Rounding makes the first of several equal splits win, whatever the columns' units.
         best = gain.astype(np.float32).reshape(width, -1).argmax(axis=1)
-        column[width : 2 * width], code[width : 2 * width] = at = np.divmod(best, _BINS)
+        column[width : 2 * width], code[width : 2 * width] = at = np.divmod(best, BINS)
         node = 2 * node + (codes.ravel().take(at[0].take(node) * n + rows) > at[1].take(node))
     return column, code
