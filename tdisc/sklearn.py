@@ -12,7 +12,7 @@ from tdisc.core.extras import needs
 from tdisc.core.sample import Sample
 from tdisc.core.scorers import Linear
 from tdisc.errors import TdiscError, check_count, check_share, warn
-from tdisc.inference.normalization import Normalization
+from tdisc.inference.scales import Scale
 from tdisc.methods import make_method
 from tdisc.numerics.arrays import Array
 from tdisc.rule.lottery import Lottery, is_anonymous, row_keys
@@ -45,7 +45,7 @@ class TopTauClassifier(ClassifierMixin, BaseEstimator):
         random_state: The seed of the search, a whole number.
 
     Attributes:
-        threshold_: The lowest score that is selected. Scores have standard deviation 1.
+        threshold_: The lowest score that is selected. Scores are log odds.
         tie_share_: The share of the rows tied at the threshold that are selected, by the lottery
             of `Rule.select`. A row's key is its label in a pandas frame, or else its position.
         coef_: The coefficients of a linear rule, with shape (1, n_features).
@@ -103,11 +103,11 @@ class TopTauClassifier(ClassifierMixin, BaseEstimator):
             warn(estimate.doubt or "The search did not converge, so a better rule may exist.")
         self.scorer_ = estimate.scorer
         scores = self.scorer_(sample.x)
-        self.scale_ = Normalization("sd").scale(self.scorer_, scores, sample)
-        self.threshold_ = metrics.threshold(scores * self.scale_, self.tau, sample.w)
-        self._lottery = Lottery.meeting(
-            self.tau, scores * self.scale_, self.threshold_, sample.w, seed
-        )
+        scale = Scale.of("link", None, estimate, sample, self.tau, scores)
+        self.scale_, self.intercept_ = scale.factor, np.array([scale.intercept])
+        scores = scores * self.scale_ + scale.intercept
+        self.threshold_ = metrics.threshold(scores, self.tau, sample.w)
+        self._lottery = Lottery.meeting(self.tau, scores, self.threshold_, sample.w, seed)
         self.tie_share_ = self._lottery.share
         return self
 
@@ -146,7 +146,7 @@ class TopTauClassifier(ClassifierMixin, BaseEstimator):
         """The score less the threshold: positive exactly for the rows that are selected."""
         check_is_fitted(self)
         x = validate_data(self, X, dtype=np.float64, order="F", reset=False)
-        decision = self.scorer_(x) * self.scale_ - self.threshold_
+        decision = self.scorer_(x) * self.scale_ + self.intercept_[0] - self.threshold_
         tied = np.flatnonzero(decision == 0)
         decision[tied[self._lottery.draws(row_keys(_index(X, len(x)), tied)) < self.tie_share_]] = (
             _WON

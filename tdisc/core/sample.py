@@ -133,6 +133,18 @@ class Sample:
     def matrix(self) -> Matrix:
         return Dense.of(self.x, self.tame_moments)
 
+    @cached_property
+    def whitening(self) -> Array:
+        """R for which X R has orthonormal columns under `tame_w`."""
+        whitening = np.zeros((self.p + 1, len(self.matrix.free)))
+        whitening[0, 0], whitening[1:, 1:] = 1, self.tame_moments.basis
+        return whitening / np.sqrt(self.tame_w.sum())
+
+    @cached_property
+    def leverage(self) -> Array:
+        """Each row's hat value in least squares, per unit of its weight."""
+        return self.matrix.quadratic(self.whitening @ self.whitening.T)
+
     @property
     def family(self) -> Family:
         """The model that gives a score its natural scale: log odds, or the gain's units."""

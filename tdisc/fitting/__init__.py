@@ -37,7 +37,7 @@ def fit(
     cov_type: str | None = None,
     groups: str | Sequence[str] | None = None,
     replicates: int | None = None,
-    normalize: str = "sd",
+    normalize: str = "link",
     seed: int = 0,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -74,7 +74,8 @@ def fit(
         groups: The column of clusters, or two for two-way clusters. Standard errors, resamples
             and folds respect them.
         replicates: How many resamples: by default 999 for the bootstrap and 200 subsamples.
-        normalize: The coefficients' scale. "sd": the score has standard deviation 1.
+        normalize: The coefficients' scale. "link": log odds, or the outcome's units.
+            "sd": the score has standard deviation 1.
             "unit": they have length 1. "pooled": beta'(S0 + S1)beta = 1. A column's
             name: its coefficient is +1 or -1.
         seed: Drives every random choice. Global random state is never touched.

@@ -2,7 +2,8 @@
 
 Without a signal the direction is not identified, so no Wald statistic can make this test.
 Two tests that stay valid then share the level, by Bonferroni's inequality: a score test of
-the class means, and the rule itself, fitted on half of the rows and tried on the others.
+the columns' covariances with the outcome, and the rule itself, fitted on half of the rows and
+tried on the others.
 """
 
 import numpy as np
@@ -11,69 +12,76 @@ from scipy.special import betainc, fdtrc, stdtr
 from tdisc import metrics
 from tdisc.core.folds import stratified_labels
 from tdisc.core.sample import Sample
-from tdisc.inference.covariance import count_units, meat, variance_of_sum
 from tdisc.methods.base import Candidate
-from tdisc.numerics.arrays import Array, cross_products
+from tdisc.numerics.arrays import Array
 
-DECISIVE = 1e-3  # below the smallest level that tables mark, so the costlier test is skipped
-_MEANS_SHARE = 0.7
+FEWEST_CLUSTERS = 5  # with fewer, no signal however strong could reach 5% by flipping signs
+_DECISIVE = 1e-3  # below the smallest level that tables mark, so the costlier test is skipped
+_SCORE_TESTS_SHARE = 0.7
 
 
 def chance_pvalue(candidate: Candidate) -> float:
-    pvalue = _equal_means(candidate.sample) / _MEANS_SHARE
-    if pvalue > DECISIVE:
-        pvalue = min(pvalue, _split_halves(candidate) / (1 - _MEANS_SHARE))
+    """NaN if there are too few clusters to test."""
+    sample = candidate.sample
+    if sample.groups is not None and sample.groups.max() + 1 < FEWEST_CLUSTERS:
+        return np.nan
+    pvalue = _score_test(sample) / _SCORE_TESTS_SHARE
+    if pvalue > _DECISIVE:
+        halves = stratified_labels(sample, 2, candidate.seed) == 0
+        tried = min(_other_half(candidate, half) for half in (halves, ~halves))
+        pvalue = min(pvalue, 2 * tried / (1 - _SCORE_TESTS_SHARE))
     return min(1.0, pvalue)
 
 
-def _equal_means(sample: Sample) -> float:
-    """The logit's score test, with the larger of its pooled and its robust variance."""
-    moments, w = sample.tame_moments, sample.tame_w
-    residual = w * (sample.y - np.average(sample.y, weights=w))
-    total = cross_products(sample.x, residual, moments.mean)
-    score, units = moments.basis.T @ total, count_units(sample.n, sample.groups)
-    if units <= len(score):
-        return 1.0
-
-    def scores(rows: slice) -> Array:
-        values = (sample.x[rows] - moments.mean).T * residual[rows]
-        return (values - np.outer(total / w.sum(), w[rows])).T
-
-    robust = moments.basis.T @ meat(scores, sample.n, sample.groups) @ moments.basis
+def _score_test(sample: Sample) -> float:
+    """The regression's score test, with the larger of its pooled and its robust variance."""
+    matrix, w, whitening = sample.matrix, sample.tame_w, sample.whitening[:, 1:]
+    residual = w * (sample.gain - np.average(sample.gain, weights=w))
+    score, pooled = matrix.sums(residual) @ whitening, residual @ residual / w.sum()
+    rank = len(score)
+    if sample.groups is None:
+        units, robust = sample.n, whitening.T @ matrix.gram(residual**2) @ whitening
+        robust -= np.outer(score, score) / units
+    else:
+        sums = matrix.group_sums(residual, sample.groups) @ whitening
+        sums -= np.outer(np.bincount(sample.groups, w) / w.sum(), score)
+        units, robust = len(sums), sums.T @ sums
+    robust *= units / (units - 1)
+    if units <= 2 * rank + 1:  # too few to estimate a covariance, so each column is tried alone
+        varies, moments = sample.tame_moments.varies, sample.tame_moments
+        columns = (moments.cov @ moments.basis)[varies] / moments.sd[varies, None]
+        variances = np.maximum(np.vecdot(columns @ robust, columns), pooled)
+        best = np.max(np.abs(columns @ score) / np.sqrt(variances))
+        return float(2 * len(columns) * stdtr(units - 1, -best))
     # The robust variance is too small for a rare level with no positives, and the pooled
     # one for a rare level with some, or under clustering.
     sizes, axes = np.linalg.eigh(robust)
-    statistic = np.sum((axes.T @ score) ** 2 / np.maximum(sizes, residual @ residual))
-    rank = len(score)  # Hotelling's distribution allows for few clusters
+    statistic = np.sum((axes.T @ score) ** 2 / np.maximum(sizes, pooled))
     return float(fdtrc(rank, units - rank, statistic * (units - rank) / (rank * (units - 1))))
 
 
-def _split_halves(candidate: Candidate) -> float:
-    """Each half's binomial test of the positives in its top tau, with the other half's rule."""
-    sample, tau = candidate.sample, candidate.tau
-    labels, pvalues = stratified_labels(sample, 2, candidate.seed), []
-    for half in (0, 1):
-        rows, train = np.flatnonzero(labels == half), sample.take(np.flatnonzero(labels != half))
-        if not (np.ptp(train.y) and train.tame_moments.varies.any()):
-            return 1.0
-        score = candidate.method.for_folds().fit(train, tau, candidate.seed).scorer(sample.x)[rows]
-        y, w = sample.y[rows], sample.w[rows]
-        rate = np.average(y, weights=w)
-        lean = w * (metrics.selection(score, tau, w) - tau)
-        excess = lean * (y - rate)
-        variance = np.sum((w * (y - rate)) ** 2) * (lean @ (lean / w)) / w.sum()
-        if excess.sum() <= 0 or variance <= 0:
-            pvalues.append(1.0)
-            continue
-        # A binomial count with this mean and variance has the right skew for rare outcomes.
-        trials = (tau * w.sum()) ** 2 * rate * (1 - rate) / variance
-        hits = min(trials, trials * (rate + excess.sum() / (tau * w.sum())))
-        pvalue = betainc(hits, trials - hits + 1, rate)
-        if sample.groups is not None:
-            groups = sample.groups[rows]
-            error = np.sqrt(variance_of_sum(excess - w * excess.sum() / w.sum(), groups)) + 1e-100
-            clusters = len(np.unique(groups))
-            clustered = stdtr(clusters - 1, -excess.sum() / error) if clusters > 1 else 1.0
-            pvalue = max(pvalue, clustered)
-        pvalues.append(float(pvalue))
-    return min(1.0, 2 * min(pvalues))
+def _other_half(candidate: Candidate, half: Array) -> float:
+    """The one-sided test that a rule fitted to `half` picks high gains among the other rows."""
+    train, test = (candidate.sample.take(np.flatnonzero(rows)) for rows in (half, ~half))
+    if not (np.ptp(train.gain) and train.tame_moments.varies.any()):
+        return 1.0
+    tau, w = candidate.tau, test.w
+    score = candidate.method.for_folds().fit(train, tau, candidate.seed).scorer(test.x)
+    lean, residual = metrics.selection(score, tau, w) - tau, w * (test.gain - test.rate)
+    effects = lean * residual
+    excess, pooled = effects.sum(), residual @ residual * np.average(lean**2, weights=w)
+    if excess <= 0 or pooled <= 0:
+        return 1.0
+    sums = effects - w * excess / test.n
+    sums = sums if test.groups is None else np.bincount(test.groups, sums)
+    if len(sums) < 2:
+        return 1.0
+    robust = sums @ sums * len(sums) / (len(sums) - 1)
+    pvalue = stdtr(len(sums) - 1, -excess / np.sqrt(max(pooled, robust)))
+    if not test.binary:
+        return float(pvalue)
+    # A binomial count with this mean and variance has the right skew for rare outcomes.
+    trials = (tau * test.n) ** 2 * test.rate * (1 - test.rate) / pooled
+    hits = min(trials, trials * (test.rate + excess / (tau * test.n)))
+    binomial = betainc(hits, trials - hits + 1, test.rate)
+    return float(binomial if test.groups is None else max(binomial, pvalue))

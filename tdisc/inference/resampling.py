@@ -8,15 +8,14 @@ import numpy as np
 
 from tdisc.core.parallel import Workers
 from tdisc.core.sample import Sample
+from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
 
 DEFAULT_REPLICATES = {"bootstrap": 999, "subsample": 200}
 _BATCH = 25  # replicates per task, so that the sample is shipped rarely
-_BATCH_CELLS = 25_000_000
 
-#: Takes the sample and, for each resample, a row of factors on its weights, which are zero
-#: for the rows left out. Gives each resample's vector, or None where the fit fails.
-Statistic = Callable[[Sample, Array], Sequence[Array | None]]
+#: A resample's vector, or None where its fit fails.
+Statistic = Callable[[Sample], Array | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +37,7 @@ class Replicates:
 
 def subsample_size(sample: Sample, units: int) -> int:
     """units^0.8, raised towards half of them until the rarer class has 15 rows a column."""
-    rarer = min(sample.y.sum(), sample.n - sample.y.sum())
+    rarer = sample.n - np.bincount(sample.stratum).max() or sample.n
     wanted = max(units**0.8, units * 15 * sample.p / rarer)
     return max(1, int(min(wanted, units / 2)))
 
@@ -75,10 +74,9 @@ def resample(
         unit = np.argsort(np.argsort(first))[sample.groups]
     units = int(unit.max()) + 1
     size = units if kind == "bootstrap" else subsample_size(sample, units)
-    bare = replace(sample, groups=None)
+    bare = replace(sample, groups=None, assignment=None)
     task = partial(_batch, statistic, bare, unit, size, seed)
-    step = max(1, min(_BATCH, _BATCH_CELLS // sample.n))
-    batches = [range(start, min(start + step, count)) for start in range(0, count, step)]
+    batches = [range(start, min(start + _BATCH, count)) for start in range(0, count, _BATCH)]
     values = [value for batch in workers.map(task, batches, kind.capitalize()) for value in batch]
     kept = [value for value in values if value is not None and np.isfinite(value).all()]
     factor = 1.0 if kind == "bootstrap" else _subsample_factor(size / units, rate)
@@ -89,8 +87,18 @@ def resample(
 def _batch(
     statistic: Statistic, sample: Sample, unit: Array, size: int, seed: int, numbers: range
 ) -> Sequence[Array | None]:
-    units, factors = int(unit.max()) + 1, np.empty((len(numbers), sample.n))
-    for row, number in zip(factors, numbers, strict=True):
+    units = int(unit.max()) + 1
+
+    def replicate(number: int) -> Array | None:
         drawn = np.random.default_rng([seed, number]).choice(units, size, replace=size == units)
-        row[:] = np.bincount(drawn, minlength=units)[unit]
-    return statistic(sample, factors * (sample.n / (factors @ sample.w))[:, None])
+        counts = np.bincount(drawn, minlength=units)[unit]
+        rows = np.flatnonzero(counts)
+        resampled = sample.take(rows, counts[rows])
+        if not np.ptp(resampled.gain) or not resampled.moments.varies.any():
+            return None
+        try:
+            return statistic(resampled)
+        except (np.linalg.LinAlgError, TdiscError):
+            return None
+
+    return [replicate(number) for number in numbers]

@@ -1,6 +1,6 @@
-"""Which covariance a fit gets, and the covariance of its coefficients and threshold."""
+"""The sampling error of one fit's statistics: its intercept, its coefficients, its threshold."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
@@ -8,55 +8,26 @@ import numpy as np
 from tdisc import metrics
 from tdisc.core.parallel import Workers
 from tdisc.core.sample import Sample
-from tdisc.core.scorers import Linear, Parametric, Scorer
-from tdisc.errors import TdiscError, check_choice, check_count
-from tdisc.inference.covariance import sandwich
-from tdisc.inference.normalization import Normalization, feature_mean
-from tdisc.inference.precision import boundary_window, threshold_influence
+from tdisc.core.scorers import Linear, Parametric
+from tdisc.inference import jackknife, satterthwaite
 from tdisc.inference.resampling import DEFAULT_REPLICATES, Replicates, resample
+from tdisc.inference.sandwich import sandwich
+from tdisc.inference.scales import Scale, feature_sums
+from tdisc.inference.threshold import quantile_terms
 from tdisc.methods.base import Candidate, Estimate, Method
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.equations import Equations
 
-COV_TYPES = ("robust", "cu", "cluster", "bootstrap", "subsample")
-
-
-def resolve_cov_type(
-    method: Method, asked: str | None, clustered: bool, replicates: int | None
-) -> str | None:
-    """The user's kind of covariance if it is valid, or else the method's default."""
-    valid = method.cov_types
-    if asked is None:
-        asked = "cluster" if clustered and "cluster" in valid else next(iter(valid), None)
-    else:
-        check_choice("cov_type", asked, COV_TYPES)
-        if asked not in valid:
-            remedy = f"Use one of {', '.join(map(repr, valid))}." if valid else "Leave it out."
-            raise TdiscError(
-                f"cov_type={asked!r} is not valid for method {method.name!r}: "
-                f"{method.cov_refusal.rstrip('.')}. {remedy}"
-            )
-    if asked == "cluster" and not clustered:
-        raise TdiscError("cov_type='cluster' needs groups=, the name of the clusters' column.")
-    if asked in ("robust", "cu") and clustered:
-        raise TdiscError(
-            f"cov_type={asked!r} treats the rows as independent, but groups= is given. "
-            "Use cov_type='cluster', or leave groups out."
-        )
-    if replicates is not None:
-        check_count("replicates", replicates, least=2)
-        if asked not in DEFAULT_REPLICATES:
-            raise TdiscError("replicates applies only to cov_type 'bootstrap' and 'subsample'.")
-    return asked
+_ADJUSTED = ("robust", "cluster")  # the kinds whose degrees of freedom are Satterthwaite's
 
 
 @dataclass(frozen=True, eq=False)
 class Uncertainty:
-    """The sampling error of one estimate, whose `scores` are its scorer's times `scale`."""
+    """Computed on first use. `scores` are on the reported scale."""
 
     candidate: Candidate
     estimate: Estimate
-    normalization: Normalization
-    scale: float
+    scale: Scale
     scores: Array
     cov_type: str
     count: int | None
@@ -67,35 +38,53 @@ class Uncertainty:
         assert isinstance(self.estimate.scorer, Parametric)
         return self.estimate.scorer
 
-    def steadied(self) -> "Uncertainty":
-        """On a scale that leaves wild rows out, if they make up most of the score's spread.
-
-        The variance of that spread would otherwise drown every z value.
-        """
-        sample, tame = self.candidate.sample, replace(self.normalization, tame=True)
-        if not tame.from_scores or sample.tame_w is sample.w:
-            return self
-        size = tame.size(self.scorer, self.scores, sample)
-        # Squares let an ordinary long tail carry half of a quadratic score's variance.
-        if not 0 < size**2 < (0.5 if isinstance(self.scorer, Linear) else 0.02):
-            return self
-        return replace(self, normalization=tame, scale=self.scale / size, scores=self.scores / size)
-
     @cached_property
     def fixed(self) -> Array:
-        """Which coefficients the normalisation decides alone."""
+        """Whether the scale alone decides the intercept, and each coefficient."""
         k = len(self.scorer.coef)
-        return np.full(k, k == 1) | (np.arange(k) == self.normalization.position)
+        if self.scale.kind == "link":
+            return np.zeros(k + 1, dtype=bool)
+        return np.append(True, np.full(k, k == 1) | (np.arange(k) == self.scale.position))
+
+    @cached_property
+    def unbounded(self) -> Array:
+        """Which of them separation leaves with no finite estimate."""
+        if self.scale.note or not self._is_linear:
+            return np.zeros_like(self.fixed)
+        return self.estimate.unbounded(self.candidate.sample) & ~self.fixed
+
+    @cached_property
+    def lonely(self) -> Array:
+        """Which of them rest on a single row or cluster. The textbook formulas do not ask."""
+        sample = self.candidate.sample
+        if self.cov_type not in (*_ADJUSTED, *DEFAULT_REPLICATES) or not self._is_linear:
+            return np.zeros_like(self.fixed)
+        found = [jackknife.resting_on_one(sample, groups) for groups in self._units]
+        return np.any(found, axis=0) & ~self.fixed & ~self.unbounded
+
+    @property
+    def _is_linear(self) -> bool:
+        return isinstance(self.scorer, Linear)
+
+    @cached_property
+    def _units(self) -> list[Array | None]:
+        sample = self.candidate.sample
+        return [sample.groups] + [sample.second_groups] * (sample.second_groups is not None)
+
+    @cached_property
+    def _withheld(self) -> bool:
+        # A coefficient that runs off takes with it any scale that it is part of.
+        runs_off = self.candidate.method.family is not None and self.scale.kind != "link"
+        return bool(self.estimate.doubt or (runs_off and self.unbounded.any()))
 
     @cached_property
     def replicates(self) -> Replicates | None:
-        """Resampled coefficients, then the threshold."""
-        if self.cov_type not in DEFAULT_REPLICATES or self.estimate.doubt:
+        if self.cov_type not in DEFAULT_REPLICATES or self._withheld:
             return None
-        c = self.candidate
+        c, scale = self.candidate, (self.scale.kind, self.scale.position)
         return resample(
-            partial(_refitted, c.method, c.tau, c.seed, self.estimate, self.normalization),
-            _reported(self.scorer, self.normalization, c.sample, c.tau),
+            partial(_refitted, c.method, c.tau, c.seed, self.estimate, *scale),
+            _statistics(self.scorer, self.scale, self.scores, c.sample, c.tau),
             c.sample,
             self.cov_type,
             self.count or DEFAULT_REPLICATES[self.cov_type],
@@ -105,50 +94,95 @@ class Uncertainty:
         )
 
     @cached_property
+    def _equations(self) -> list[Equations]:
+        sample = self.candidate.sample
+        return self.scale.carry(self.estimate.equations(sample, self.cov_type), self.scorer, sample)
+
+    @cached_property
+    def _with_threshold(self) -> list[Equations]:
+        """A change in the coefficients moves the threshold by the boundary's mean row."""
+        sample, k = self.candidate.sample, len(self.fixed)
+        effects, near = quantile_terms(self.scores, self.candidate.tau, sample.w)
+        jacobian = np.vstack([np.eye(k), np.append(1, feature_sums(self.scorer, sample, near))])
+        own = Equations.single(np.eye(k + 1)[-1], effects)
+        return [*(part.then(jacobian) for part in self._equations), own]
+
+    def estimable_cov(self, threshold: bool) -> Array:
+        """Of the intercept, the coefficients and perhaps the threshold. It holds only for
+        combinations of them that can be estimated."""
+        fixed = np.append(self.fixed, [False] * threshold).astype(bool)
+        if self._withheld:
+            return np.full((len(fixed), len(fixed)), np.nan)
+        if self.replicates is not None:
+            cov = self.replicates.cov[: len(fixed), : len(fixed)]
+        else:
+            parts = self._with_threshold if threshold else self._equations
+            cov = sandwich(parts, self.candidate.sample, self.cov_type)
+        return cov * np.outer(~fixed, ~fixed)
+
+    @cached_property
     def cov(self) -> Array:
-        k = len(self.fixed)
-        if self.estimate.doubt or self.fixed.all():
-            return np.full((k, k), np.nan if self.estimate.doubt else 0.0)
-        cov = self._sandwich(None) if self.replicates is None else self.replicates.cov[:k, :k]
-        cov = cov + self._rival_spread[:k, :k]
-        return cov * np.outer(~self.fixed, ~self.fixed)
+        """Of the intercept and the coefficients; NaN for those that cannot be estimated."""
+        unknown = self.unbounded | self.lonely
+        return np.where(unknown | unknown[:, None], np.nan, self.estimable_cov(threshold=False))
 
     @cached_property
     def threshold_variance(self) -> float:
-        if self.estimate.doubt:
-            return np.nan
-        if self.replicates is not None:
-            return float(self.replicates.cov[-1, -1] + self._rival_spread[-1, -1])
-        sample, tau = self.candidate.sample, self.candidate.tau
-        low, high, _ = boundary_window(self.scores, tau, sample.w)
-        near = sample.w * ((self.scores >= low) & (self.scores <= high))
-        # A change in the coefficients moves the threshold by the boundary's mean row.
-        gradient = np.append(feature_mean(self.scorer, sample, near), 1)
-        cov = self._sandwich(threshold_influence(self.scores, tau, sample.w))
-        return float(gradient @ cov @ gradient + self._rival_spread[-1, -1])
+        return float(self.estimable_cov(threshold=True)[-1, -1])
+
+    @property
+    def nominal_dof(self) -> float:
+        """One less than the clusters. Without them, and for statsmodels' CR1, it is infinite."""
+        groups = self.candidate.sample.groups
+        return np.inf if groups is None or self.cov_type == "CR1" else float(max(groups.max(), 1))
+
+    @property
+    def _adjusted(self) -> bool:
+        return self.cov_type in _ADJUSTED and not self._withheld
 
     @cached_property
-    def _rival_spread(self) -> Array:
-        """Enough variance for a 95% interval to reach each rival, and a little past it."""
-        spread = np.zeros((len(self.fixed) + 1,) * 2)
-        where = (self.normalization, self.candidate.sample, self.candidate.tau)
-        for rival in self.estimate.rivals:
-            gap = _reported(rival, *where) - _reported(self.scorer, *where)
-            spread += np.outer(gap, gap) / 3
-        return spread
+    def _noise(self) -> satterthwaite.Noise:
+        """The working model is the score in log odds, or in the gain's units."""
+        c, scale, scores = self.candidate, self.scale, self.scores
+        if scale.kind != "link":
+            raw = (scores - scale.intercept) / scale.factor
+            scale = Scale.of("link", None, self.estimate, c.sample, c.tau, raw)
+            scores = raw * scale.factor + scale.intercept
+        family = c.method.family or c.sample.family
+        mean = family.mean(scores) if scale.kind == "link" else np.full(len(scores), c.sample.rate)
+        if family.binary:
+            return satterthwaite.Noise.of_chances(mean)
+        return satterthwaite.Noise.pooled(c.sample.gain - mean, c.sample.w)
 
-    def _sandwich(self, extra: Array | None) -> Array:
-        sample = self.candidate.sample
-        influence = self.estimate.influence(sample, self.cov_type)
-        return sandwich(
-            influence, self.scorer, self.scale, self.scores, self.normalization, sample, extra
-        )
+    def _dof(self, parts: list[Equations]) -> Array:
+        each = [satterthwaite.degrees_of_freedom(parts, self._noise, g) for g in self._units]
+        return np.min(each, axis=0)
+
+    @cached_property
+    def dof(self) -> Array:
+        """Of the t reference for the intercept and each coefficient."""
+        if not self._adjusted:
+            return np.full(len(self.fixed), self.nominal_dof)
+        return self._dof(self._equations)
+
+    @cached_property
+    def threshold_dof(self) -> float:
+        if not self._adjusted:
+            return self.nominal_dof
+        last = np.eye(len(self.fixed) + 1)[-1:]
+        return float(self._dof([part.then(last) for part in self._with_threshold])[0])
+
+    def joint_dof(self, contrasts: Array) -> float:
+        """Of the sandwich of these combinations of the intercept and the coefficients."""
+        if not self._adjusted:
+            return self.nominal_dof
+        parts = [part.then(contrasts) for part in self._equations]
+        return min(satterthwaite.joint_degrees(parts, self._noise, g) for g in self._units)
 
 
-def _reported(scorer: Parametric, norm: Normalization, sample: Sample, tau: float) -> Array:
-    scores = scorer(sample.x)
-    values = np.append(scorer.coef, metrics.threshold(scores, tau, sample.w))
-    return values * norm.scale(scorer, scores, sample)
+def _statistics(scorer: Parametric, scale: Scale, scores: Array, rows: Sample, tau: float) -> Array:
+    threshold = metrics.threshold(scores, tau, rows.w)
+    return np.concatenate([[scale.intercept], scorer.coef * scale.factor, [threshold]])
 
 
 def _refitted(
@@ -156,28 +190,16 @@ def _refitted(
     tau: float,
     seed: int,
     start: Estimate,
-    normalization: Normalization,
+    kind: str,
+    position: int | None,
     sample: Sample,
-    factors: Array,
-) -> list[Array | None]:
-    def one(factor: Array, scorer: Scorer | None) -> Array | None:
-        resampled = replace(sample, w=sample.w * factor)
-        if scorer is None:
-            rows = np.flatnonzero(factor)
-            resampled = sample.take(rows, factor[rows])
-            if not np.ptp(resampled.y) or not any(np.ptp(column) for column in resampled.x.T):
-                return None
-            estimate = method.refit(resampled, tau, seed, start)
-            if not estimate.converged:
-                return None
-            scorer = estimate.scorer
-        assert isinstance(scorer, Parametric)
-        return _reported(scorer, normalization, resampled, tau)
-
-    values: list[Array | None] = []
-    for factor, shortcut in zip(factors, start.reweighted(sample, factors), strict=True):
-        try:
-            values.append(one(factor, shortcut))
-        except (np.linalg.LinAlgError, TdiscError):
-            values.append(None)
-    return values
+) -> Array | None:
+    """The statistics of one resample, or None if it has none on this scale."""
+    estimate = method.refit(sample, tau, seed, start)
+    assert isinstance(estimate.scorer, Parametric)
+    scores = estimate.scorer(sample.x)
+    scale = Scale.of(kind, position, estimate, sample, tau, scores)
+    if not estimate.converged or scale.kind != kind:
+        return None
+    scores = scores * scale.factor + scale.intercept
+    return _statistics(estimate.scorer, scale, scores, sample, tau)

@@ -11,30 +11,37 @@ from tdisc.numerics.arrays import Array
 
 @dataclass(frozen=True)
 class WaldTest:
-    """A chi-squared statistic with `df` degrees of freedom.
+    """A test of `df` restrictions.
 
-    With clusters the p-value refers `statistic / df` to an F distribution.
+    Attributes:
+        statistic: Wald's chi-squared.
+        pvalue: From that distribution if `df_denom` is infinite. Otherwise from Hotelling's:
+            statistic * df_denom / (df * (df_denom + df - 1)) is F(df, df_denom).
     """
 
     statistic: float
     pvalue: float
     df: int
+    df_denom: float = np.inf
 
     def __str__(self) -> str:
-        return f"Wald test: chi2({self.df}) = {self.statistic:.3f}, p = {self.pvalue:.4f}"
+        reference = f" from F({self.df}, {self.df_denom:.1f})" * bool(np.isfinite(self.df_denom))
+        return (
+            f"Wald test: chi2({self.df}) = {self.statistic:.3f}, p = {self.pvalue:.4f}{reference}"
+        )
 
 
-def wald(matrix: Array, values: Array, coef: Array, cov: Array, df_resid: float) -> WaldTest:
-    """The test of `matrix @ coef = values`."""
-    gap, spread = matrix @ coef - values, matrix @ cov @ matrix.T
-    if np.isnan(spread).any():
-        return WaldTest(np.nan, np.nan, len(gap))
-    sd = np.sqrt(np.diag(spread))
-    if not sd.all() or np.linalg.eigvalsh(spread / sd / sd[:, None])[0] < 1e-10:
+def wald(gap: Array, cov: Array, dof: float) -> WaldTest:
+    """The test that `gap` is zero, where `cov` was estimated with `dof` degrees of freedom."""
+    sd, df = np.sqrt(np.maximum(cov.diagonal(), 0)), len(gap)
+    if not sd.all() or np.linalg.eigvalsh(cov / sd / sd[:, None])[0] < 1e-10:
         raise TdiscError(
             "These restrictions cannot be tested together: one repeats the others, concerns a "
             "coefficient that the normalisation fixes, or needs more clusters. Drop one."
         )
-    statistic, df = (gap / sd) @ np.linalg.solve(spread / sd / sd[:, None], gap / sd), len(gap)
-    pvalue = chdtrc(df, statistic) if np.isinf(df_resid) else fdtrc(df, df_resid, statistic / df)
-    return WaldTest(float(statistic), float(pvalue), df)
+    statistic = float((gap / sd) @ np.linalg.solve(cov / sd / sd[:, None], gap / sd))
+    if np.isinf(dof):
+        return WaldTest(statistic, float(chdtrc(df, statistic)), df)
+    denominator = max(dof - df + 1, 1.0)
+    pvalue = fdtrc(df, denominator, statistic * denominator / (df * (denominator + df - 1)))
+    return WaldTest(statistic, float(pvalue), df, denominator)

@@ -1,38 +1,19 @@
 """The contract between a method and the rest of the package."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 from tdisc.core.sample import Sample
-from tdisc.core.scorers import Parametric, Scorer
+from tdisc.core.scorers import Scorer
+from tdisc.methods.separation import unbounded_log_odds
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.equations import Equations
+from tdisc.numerics.families import Family
 
-
-@dataclass(frozen=True, eq=False)
-class Influence:
-    """Per-row influence values: the error in `coef` is about `bread @ scores.sum(axis=0)`.
-
-    The scale of `coef` is arbitrary, so errors along `coef` itself may be left out.
-
-    Attributes:
-        scores: The estimating functions, weights included, for a range of rows.
-        bread: Coefficients by estimating functions; None stands for the identity.
-        allowance: Covariance to add that no single row carries.
-        bias: An estimate of the bias in `coef`. Its square is added.
-        extremes: Coefficient vectors, on any scale, that the 95% intervals must reach.
-        self_pull: How far each row moves its own score, where that is not noise.
-        fieller: Whether `coef` stays normal under a weak signal, as Fieller's intervals need.
-    """
-
-    scores: Callable[[slice], Array]
-    bread: Array | None = None
-    allowance: Array | None = None
-    bias: Array | None = None
-    extremes: tuple[Array, ...] = ()
-    self_pull: Array | None = None
-    fieller: bool = False
+SANDWICHES = ("robust", "cluster", "HC0", "HC1", "HC3", "CR1")
+LEAVE_OUT = ("robust", "cluster", "HC3")  # those that are a one-step jackknife
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -41,28 +22,38 @@ class Estimate:
 
     Attributes:
         scorer: The score, on any scale.
+        intercept: What to add to the score, if that gives log odds or the gain's units as it is.
         converged: Whether the optimiser finished.
         notes: Sentences for the summary.
         doubt: Why no standard errors may be printed, if so. The user is warned as well.
-        rivals: Quite different rules that fit about as well. Intervals are widened to reach them.
+        rivalled: Whether a quite different rule fits about as well, so that tests are withheld.
     """
 
     scorer: Scorer
+    intercept: float | None = None
     converged: bool = True
     notes: tuple[str, ...] = ()
     doubt: str | None = None
-    rivals: tuple[Parametric, ...] = ()
+    rivalled: bool = False
 
-    def influence(self, sample: Sample, cov_type: str) -> Influence:
-        """Needed by the methods that allow "robust", "cluster" or "cu"."""
+    def equations(self, sample: Sample, cov_type: str) -> list[Equations]:
+        """What the sandwich needs. Each bread has a row for the intercept, then the coefficients.
+
+        Without an `intercept` the scale is arbitrary, so errors in it may be left out.
+        """
         raise NotImplementedError
 
-    def reweighted(self, sample: Sample, factors: Array) -> Sequence[Parametric | None]:
-        """A shortcut to the fit with the weights multiplied by each row of `factors`.
+    def boundary_share(self, tau: float) -> float | None:
+        """The share above the boundary at which the rule was fitted; None for a ranking."""
+        return None
 
-        Where it gives None, `Method.refit` does the work.
-        """
-        return [None] * len(factors)
+    def weights(self, sample: Sample) -> Array:
+        """The weights that the rows had in the fit."""
+        return sample.w
+
+    def unbounded(self, sample: Sample) -> Array:
+        """For the intercept and each column, whether separation leaves it no finite estimate."""
+        return unbounded_log_odds(sample)
 
     def facts(self, sample: Sample, scale: float) -> dict[str, str]:
         """Labelled figures for summaries and tables. Users see the scores times `scale`."""
@@ -83,9 +74,11 @@ class Method(ABC):
     name: ClassVar[str]
     title: ClassVar[str]
     #: The valid kinds of covariance, the default first; empty where there are no coefficients.
-    cov_types: ClassVar[tuple[str, ...]] = ("robust", "cluster", "bootstrap", "subsample")
+    cov_types: ClassVar[tuple[str, ...]] = (*SANDWICHES, "bootstrap", "subsample")
     #: Why the other kinds are refused.
     cov_refusal: ClassVar[str] = "that formula belongs to another method"
+    #: The model whose index the score is, if that is not the sample's own.
+    family: ClassVar[Family | None] = None
     #: The error shrinks like n to the minus this power; subsampling rescales by it.
     rate: ClassVar[float] = 0.5
     #: Whether the gain may be any number, as amounts, costs and treatments need.

@@ -6,8 +6,11 @@ import numpy as np
 
 from tdisc.core.sample import Sample
 from tdisc.core.scorers import Linear
-from tdisc.methods.base import Estimate, Influence, Method
+from tdisc.methods.base import Estimate, Method
 from tdisc.numerics.arrays import Array, cross_products
+from tdisc.numerics.equations import Equations, without_intercept
+from tdisc.numerics.families import GAUSSIAN
+from tdisc.numerics.glm import Glm
 from tdisc.numerics.moments import Moments
 
 
@@ -21,16 +24,11 @@ def least_squares_direction(sample: Sample, w: Array, moments: Moments) -> Array
 class LdaEstimate(Estimate):
     scorer: Linear
 
-    def influence(self, sample: Sample, cov_type: str) -> Influence:
-        moments = sample.moments
-
-        def scores(rows: slice) -> Array:
-            centered = sample.x[rows] - moments.mean
-            residual = sample.y[rows] - sample.rate - centered @ self.scorer.coef
-            centered *= (sample.w[rows] * residual)[:, None]
-            return centered
-
-        return Influence(scores, moments.basis @ moments.basis.T / sample.n, fieller=True)
+    def equations(self, sample: Sample, cov_type: str) -> list[Equations]:
+        matrix, moments, coef = sample.matrix, sample.moments, self.scorer.coef
+        theta = matrix.centered(sample.rate - moments.mean @ coef, coef)
+        point = Glm(matrix, sample.y, sample.w, GAUSSIAN).at(theta)
+        return [Equations(without_intercept(point.inverse[1:]), regression=point.regression)]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The quadratic rule: Theorem 3.2 of Owczarczuk (2007)."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +7,9 @@ import numpy as np
 from tdisc.core.sample import Sample
 from tdisc.core.scorers import Quadratic
 from tdisc.errors import TdiscError
-from tdisc.methods.base import Estimate, Influence, Method
-from tdisc.numerics.arrays import Array, blocks
+from tdisc.methods.base import LEAVE_OUT, Estimate, Method
+from tdisc.numerics.arrays import Array
+from tdisc.numerics.equations import Equations, without_intercept
 from tdisc.numerics.moments import Moments
 
 MAX_COLUMNS = 100  # 5,150 terms
@@ -38,38 +38,20 @@ class _Gaussian:
         precision = basis @ np.linalg.inv(whitened) @ basis.T
         return cls(moments.mean, moments.cov, precision, keep, w.sum())
 
-    def _leave_out(self, x: Array, w: Array) -> tuple[Array, Array, Array]:
-        """Without a row, the mean moves by -f P^-1 u, and P by g uu' - f keep P S P."""
-        d, f = (x - self.mean).T, w / self.weight
-        u = self.precision @ d
-        leverage = np.minimum(self.keep * f * np.einsum("ij,ij->j", u, d), 0.9)
-        return u, f, self.keep * f / (1 - leverage)
+    def influence(self, x: Array, w: Array, leave_out: bool) -> Array:
+        """Each row's effect on the terms of x'Pm - x'Px/2.
 
-    @property
-    def _average(self) -> Array:
-        return self.keep * self.precision @ self.own_cov @ self.precision
-
-    def influence(self, x: Array, w: Array) -> Array:
-        """Each row's effect on the terms of x'Pm - x'Px/2."""
+        Without a row, the mean moves by -f P^-1 u, and P by g uu' - f keep P S P.
+        """
         i, j = np.triu_indices(len(self.mean))
-        (u, f, g), average = self._leave_out(x, w), self._average
-        g = np.sqrt(g * self.keep * f)  # half of the leverage correction, as in HC2
+        d, f = (x - self.mean).T, w / self.weight
+        u, average = self.precision @ d, self.keep * self.precision @ self.own_cov @ self.precision
+        g = self.keep * f
+        if leave_out:
+            g = g / np.maximum(1 - g * np.einsum("ij,ij->j", u, d), 0.01)
         linear = u * (g / self.keep - g * (self.mean @ u)) + np.outer(average @ self.mean, f)
         products = (u[i] * (u * g)[j] - np.outer(average[i, j], f)) / (1 + (i == j))[:, None]
         return np.vstack([linear, products]).T
-
-    def self_pull(self, x: Array, w: Array) -> Array:
-        """How much higher each row's log density is than it would be without that row."""
-        u, f, g = self._leave_out(x, w)
-        distance = np.einsum("ij,ji->j", u, x - self.mean)
-        return distance * (g * distance + f) / 2
-
-    def bias(self, x: Array, w: Array) -> Array:
-        """These rows' part in the jackknife's bias: an inverted covariance runs too large."""
-        i, j = np.triu_indices(len(self.mean))
-        u, f, g = self._leave_out(x, w)
-        excess = (u * (g - self.keep * f)) @ u.T
-        return np.concatenate([excess @ self.mean, -excess[i, j] / (1 + (i == j))])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -77,30 +59,18 @@ class QdaEstimate(Estimate):
     scorer: Quadratic
     classes: tuple[_Gaussian, _Gaussian]
 
-    def influence(self, sample: Sample, cov_type: str) -> Influence:
-        def by_class(rows: slice) -> Iterator[tuple[int, _Gaussian, Array, Array, Array]]:
-            for label, fitted in enumerate(self.classes):
-                members = sample.y[rows] == label
-                yield (
-                    2 * label - 1,
-                    fitted,
-                    members,
-                    sample.x[rows][members],
-                    sample.w[rows][members],
-                )
+    def equations(self, sample: Sample, cov_type: str) -> list[Equations]:
+        k = len(self.scorer.coef)
 
         def scores(rows: slice) -> Array:
-            values = np.empty((len(sample.y[rows]), len(self.scorer.coef)))
-            for sign, fitted, members, x, w in by_class(rows):
-                values[members] = sign * fitted.influence(x, w)
+            values = np.empty((len(sample.y[rows]), k))
+            for label, fitted in enumerate(self.classes):
+                members = sample.y[rows] == label
+                x, w = sample.x[rows][members], sample.w[rows][members]
+                values[members] = (2 * label - 1) * fitted.influence(x, w, cov_type in LEAVE_OUT)
             return values
 
-        bias, pull = np.zeros(len(self.scorer.coef)), np.empty(sample.n)
-        for block in blocks(sample.n, sample.p):
-            for sign, fitted, members, x, w in by_class(block):
-                pull[block][members] = sign * fitted.self_pull(x, w)
-                bias += sign * fitted.bias(x, w)
-        return Influence(scores, bias=bias, self_pull=pull)
+        return [Equations(without_intercept(np.eye(k)), scores)]
 
 
 @dataclass(frozen=True)

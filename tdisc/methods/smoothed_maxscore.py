@@ -1,6 +1,5 @@
 """Horowitz's (1992) smoothed maximum score estimator: equation (39) of Owczarczuk (2007)."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,15 +8,16 @@ from tdisc.core.sample import Sample
 from tdisc.core.scorers import Linear
 from tdisc.errors import TdiscError, check_choice, check_positive, check_share
 from tdisc.methods import search
-from tdisc.methods.base import Estimate, Influence, Method
+from tdisc.methods.base import Estimate, Method
 from tdisc.methods.criterion import Point, ascend
 from tdisc.methods.halfspace.horowitz import WIDER, Expansion, suggest_bandwidth
 from tdisc.methods.halfspace.own_rule import OwnRuleEstimate, gains, unidentified
-from tdisc.methods.halfspace.problem import SAME_BASIN
 from tdisc.methods.lda import least_squares_direction
 from tdisc.methods.rows import Problem, Rows, Rule
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.equations import Equations
 from tdisc.numerics.kernels import KERNELS, Kernel
+from tdisc.numerics.rivals import is_rival
 from tdisc.numerics.sphere import unit
 
 _GAUSSIAN = KERNELS["gaussian"]
@@ -36,9 +36,9 @@ class SmoothedMaxScoreEstimate(OwnRuleEstimate):
     kernel: str
     expansion: Expansion | None
 
-    def influence(self, sample: Sample, cov_type: str) -> Influence:
+    def equations(self, sample: Sample, cov_type: str) -> list[Equations]:
         assert self.expansion is not None
-        return self.expansion.influence(Problem.whitened(sample, None, gains(sample, self.alpha)))
+        return [self.expansion.equations(Problem.whitened(sample, None, gains(sample, self.alpha)))]
 
     def facts(self, sample: Sample, scale: float) -> dict[str, str]:
         corrected = ", bias-corrected" if self.expansion and self.expansion.share else ""
@@ -97,7 +97,7 @@ class SmoothedMaxScore(Method):
         peaks = _climb(rows, _GAUSSIAN, search.BANDWIDTH, starts)
         if not peaks:
             return self._constant(problem, h)
-        rivals = tuple(Linear(problem.basis @ a) for a in _rivals(peaks, sample.effective_size))
+        rivalled = any(_is_rival(peaks[0], other) for other in peaks[1:])
         if self.bandwidth is None:
             peaks = [_settle(peaks[0], sample.effective_size)]
             h = peaks[0].h / kernel.width
@@ -107,7 +107,7 @@ class SmoothedMaxScore(Method):
             peaks = _climb(rows, kernel, width, [peak.rule for peak in peaks])
         if not peaks:
             return replace(self._constant(problem, h), doubt=_FLAT)
-        return replace(self._finish(problem, h, peaks[0].rule), rivals=rivals)
+        return replace(self._finish(problem, h, peaks[0].rule), rivalled=rivalled)
 
     def refit(
         self, sample: Sample, tau: float, seed: int, start: Estimate
@@ -185,14 +185,9 @@ def _climb(rows: Rows, kernel: Kernel, h: float, starts: list[Rule]) -> list[Poi
     return sorted((peak for peak in peaks if peak.value > constant), key=lambda p: -p.value)
 
 
-def _rivals(peaks: list[Point], size: float) -> Iterator[Array]:
-    """The directions of distant maxima that are within a standard error of the best."""
-    for rival in peaks[1:]:
-        best, rows = peaks[0], rival.rows
-        lead = rows.gain * (best.kernel.cdf(best.u) - rival.kernel.cdf(rival.u))
-        error = np.sqrt(rows.tame_w @ lead**2 * rows.w.sum() / size)
-        if best.rule.a @ rival.rule.a < SAME_BASIN and rows.tame_w @ lead < error:
-            yield rival.rule.a
+def _is_rival(best: Point, other: Point) -> bool:
+    swapped = best.kernel.cdf(best.u) - other.kernel.cdf(other.u)
+    return is_rival(best.rule.a @ other.rule.a, best.rows.tame_w * best.rows.gain * swapped)
 
 
 def _settle(point: Point, size: float) -> Point:

@@ -27,6 +27,10 @@ class Family(ABC):
     def mean(self, index: Array) -> Array: ...
 
     @abstractmethod
+    def mean_derivatives(self, index: Array) -> tuple[Array, Array]:
+        """The mean's first two derivatives in the index."""
+
+    @abstractmethod
     def loss(self, y: Array, index: Array) -> Array:
         """Minus the log likelihood, up to a constant."""
 
@@ -48,6 +52,10 @@ class Logistic(Family):
 
     def mean(self, index: Array) -> Array:
         return expit(index)
+
+    def mean_derivatives(self, index: Array) -> tuple[Array, Array]:
+        mean = expit(index)
+        return mean * (1 - mean), mean * (1 - mean) * (1 - 2 * mean)
 
     def loss(self, y: Array, index: Array) -> Array:
         odds = np.exp(-np.minimum(np.abs(index), _LARGEST_LOG))
@@ -71,6 +79,10 @@ class Probit(Family):
 
     def mean(self, index: Array) -> Array:
         return ndtr(index)
+
+    def mean_derivatives(self, index: Array) -> tuple[Array, Array]:
+        density = np.exp(-0.5 * index * index) / np.sqrt(2 * np.pi)
+        return density, -index * density
 
     def loss(self, y: Array, index: Array) -> Array:
         return -log_ndtr((2 * y - 1) * index)
@@ -97,6 +109,9 @@ class Poisson(Family):
     def mean(self, index: Array) -> Array:
         return np.exp(np.clip(index, -3 * _LARGEST_LOG, 3 * _LARGEST_LOG))
 
+    def mean_derivatives(self, index: Array) -> tuple[Array, Array]:
+        return self.mean(index), self.mean(index)
+
     def loss(self, y: Array, index: Array) -> Array:
         return self.mean(index) - y * index
 
@@ -113,6 +128,9 @@ class Gaussian(Family):
 
     def mean(self, index: Array) -> Array:
         return index
+
+    def mean_derivatives(self, index: Array) -> tuple[Array, Array]:
+        return np.ones_like(index), np.zeros_like(index)
 
     def loss(self, y: Array, index: Array) -> Array:
         return (y - index) ** 2 / 2

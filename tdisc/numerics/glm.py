@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from tdisc.numerics.arrays import Array, blocks
-from tdisc.numerics.families import Family
+from tdisc.numerics.equations import Equations, Regression
+from tdisc.numerics.families import GAUSSIAN, Family
 from tdisc.numerics.matrix import Matrix
 
 _STEPS = 60  # separation takes about 35: each step divides the separated rows' loss by e
 _HALVINGS = 30
+_WARM_START_ROWS, _STRIDE = 60_000, 16  # a large sample starts from a fit to every 16th row
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +39,19 @@ class Glm:
         self, start: Array | None = None, tolerance: float = 1e-12, steps: int = _STEPS
     ) -> tuple["Point", bool]:
         """The solution, and whether the steps settled. See `newton`."""
-        if start is None:
-            start = np.zeros(self.matrix.width)
-            start[0] = self.family.link(float(np.average(self.y, weights=self.w)))
-        return newton(self.at(start), tolerance, steps)
+        return newton(self.at(self._start() if start is None else start), tolerance, steps)
+
+    def _start(self) -> Array:
+        if len(self.y) > _WARM_START_ROWS and self.family is not GAUSSIAN:
+            few = slice(None, None, _STRIDE)
+            offset = np.broadcast_to(self.offset, len(self.y))[few]
+            matrix, w = self.matrix[np.arange(len(self.y))[few]], self.w[few] * _STRIDE
+            pilot = Glm(matrix, self.y[few], w, self.family, offset, self.ridge)
+            # It stops early, so that a level which these few rows separate does not run far.
+            return pilot.fit(tolerance=10.0 * _STRIDE, steps=8)[0].theta
+        start = np.zeros(self.matrix.width)
+        start[0] = self.family.link(float(np.average(self.y, weights=self.w)))
+        return start
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +101,15 @@ class Point:
         parts = blocks(len(glm.y), 8)
         total = sum(glm.w[b] @ glm.family.loss(glm.y[b], self.index[b]) for b in parts)
         return float(total + (glm.ridge * self.theta) @ self.theta / 2)
+
+    @property
+    def regression(self) -> Regression:
+        lever = self.glm.w * self.glm.family.lever(self.index)
+        return Regression(self.glm.matrix, self.residual, self.curvature, self.inverse, lever)
+
+    def equations(self) -> list[Equations]:
+        """For the sandwich of theta."""
+        return [Equations(self.inverse, regression=self.regression)]
 
     def advanced(self, step: Array) -> "Point":
         """The point after this step, halved until the likelihood does not fall."""

@@ -54,6 +54,10 @@ class Matrix(ABC):
     def group_products(self, thetas: Array, groups: Array) -> Array:
         """Each row times its own group's row of `thetas`."""
 
+    @abstractmethod
+    def local(self) -> tuple[Array, Array]:
+        """Arrays Z and A with X = Z A, where Z has only a constant and the columns that vary."""
+
     @property
     def width(self) -> int:
         return len(self.center) + 1
@@ -80,8 +84,21 @@ class Matrix(ABC):
         """The same index as an intercept and slopes of x itself. It maps columns too."""
         return np.concatenate([[theta[0] - self.center @ theta[1:]], theta[1:]])
 
+    def involves(self, directions: Array, sd: Array) -> Array:
+        """Whether the intercept, and each slope, moves along any of these columns of thetas."""
+        sizes = np.abs(self.uncentered(directions)) * np.append(1, sd)[:, None]
+        return (sizes > 1e-5 * sizes[1:].max(axis=0, initial=0)).any(axis=1)
+
     def centered(self, intercept: float, coef: Array) -> Array:
         return np.append(intercept + self.center @ coef, coef)
+
+
+def root(form: Array) -> Array:
+    """R with R R' equal to a positive semidefinite matrix, whatever its rows' units."""
+    scale = np.sqrt(np.abs(form.diagonal())) + 1e-100
+    sizes, axes = np.linalg.eigh(form / scale / scale[:, None])
+    kept = sizes > 1e-14 * sizes.max()
+    return scale[:, None] * axes[:, kept] * np.sqrt(sizes[kept])
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,3 +159,10 @@ class Dense(Matrix):
         for column, slopes in zip(self.x.T, np.ascontiguousarray(thetas.T[1:]), strict=True):
             values += column * slopes[groups]
         return values
+
+    def local(self) -> tuple[Array, Array]:
+        varying = np.flatnonzero(np.ptp(self.x, axis=0))
+        lift = np.zeros((len(varying) + 1, self.width))
+        lift[0] = np.append(1, self.x[0] - self.center)
+        lift[np.arange(1, len(lift)), varying + 1] = 1
+        return np.column_stack([np.ones(len(self)), self.x[:, varying] - self.x[0, varying]]), lift

@@ -1,27 +1,29 @@
 """The part of a fit that reports coefficients and their uncertainty, as statsmodels does."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtri, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
+from tdisc import metrics
 from tdisc.core.parallel import Workers
 from tdisc.core.scorers import Parametric
 from tdisc.design import Schema
-from tdisc.design.restrictions import parse_restrictions
 from tdisc.errors import TdiscError, check_share, warn
-from tdisc.inference.chance import DECISIVE, chance_pvalue
-from tdisc.inference.covariance import degrees_of_freedom, variance_of_sum
-from tdisc.inference.normalization import Normalization
-from tdisc.inference.precision import threshold_influence
+from tdisc.inference.chance import chance_pvalue
+from tdisc.inference.scales import Scale
+from tdisc.inference.threshold import without_coefficients
 from tdisc.inference.uncertainty import Uncertainty
-from tdisc.inference.wald import WaldTest, wald
 from tdisc.methods.base import Candidate, Estimate
 from tdisc.numerics.arrays import Array
+from tdisc.report.numbers import p_value
+
+_CHANCE_LEVEL = 0.05
+_FEW_CLUSTERS = 15  # below this, the test against chance misses even strong signals
+_TOLERATED_FAILURES = 0.05
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,181 +33,181 @@ class Coefficients:
     candidate: Candidate
     schema: Schema
     estimate: Estimate
-    normalization: Normalization
-    scale: float
+    scale: Scale
     scores: Array
-    threshold: float
     cov_type: str | None
     replicates: int | None
     workers: Workers
 
-    @property
-    def df_inference(self) -> float:
-        """Degrees of freedom of the t reference: infinite, or one less than the clusters."""
-        return degrees_of_freedom(self.candidate.sample)
+    @cached_property
+    def threshold(self) -> float:
+        return metrics.threshold(self.scores, self.candidate.tau, self.candidate.sample.w)
+
+    @cached_property
+    def on_link(self) -> "Coefficients":
+        """The same fit in log odds, or in the outcome's units, if it has such a scale."""
+        if self.scale.kind == "link" or self.scale.note:
+            return self
+        c, raw = self.candidate, self.estimate.scorer(self.candidate.sample.x)
+        scale = Scale.of("link", None, self.estimate, c.sample, c.tau, raw)
+        return replace(self, scale=scale, scores=raw * scale.factor + scale.intercept)
 
     def _refusal(self, what: str) -> TdiscError:
         return TdiscError(
             f"This {self.candidate.method.name!r} rule has no {what}. See importance() for each "
-            "variable's part in it, and cross_validate() for its precision with an interval."
+            "variable's part in it, and cross_validate() for its value with an interval."
         )
 
     @cached_property
-    def _uncertainty(self) -> Uncertainty:
+    def uncertainty(self) -> Uncertainty:
         if self.cov_type is None:
             raise self._refusal("standard errors")
-        uncertainty = Uncertainty(
-            self.candidate,
-            self.estimate,
-            self.normalization,
-            self.scale,
-            self.scores,
-            self.cov_type,
-            self.replicates,
-            self.workers,
-        ).steadied()
+        fit = (self.candidate, self.estimate, self.scale, self.scores)
+        uncertainty = Uncertainty(*fit, self.cov_type, self.replicates, self.workers)
         drawn = uncertainty.replicates
-        if drawn is not None and drawn.failed > 0.05 * len(drawn.deviations):
+        if drawn is not None and drawn.failed > _TOLERATED_FAILURES * len(drawn.deviations):
             warn(
                 f"{drawn.failed} of {drawn.failed + len(drawn.deviations)} replicates failed, so "
                 "the standard errors may be too small. Merge rare levels, or use fewer columns."
             )
         return uncertainty
 
-    def _rescaled(self, variance: Any) -> Any:
-        return variance * (self.scale / self._uncertainty.scale) ** 2
-
     @property
-    def _cov(self) -> Array:
-        return self._rescaled(self._uncertainty.cov)
+    def df_inference(self) -> float:
+        groups = self.candidate.sample.groups
+        return np.inf if groups is None or self.cov_type == "CR1" else float(max(groups.max(), 1))
 
     @property
     def failed_replicates(self) -> int:
-        """Resamples whose fit did not converge. They are left out of the covariance."""
-        drawn = self._uncertainty.replicates
+        drawn = self.uncertainty.replicates
         return 0 if drawn is None else drawn.failed
 
     @cached_property
     def chance_pvalue(self) -> float:
-        """The p-value of "the rule is no better than chance"; conservative when tiny."""
         return chance_pvalue(self.candidate)
 
+    @cached_property
+    def unidentified(self) -> str | None:
+        """Why the data leave the direction open, so that there are no tests and no finite limits.
+
+        A regression on its own scale needs no direction: without a signal it tends to zero.
+        """
+        if self.estimate.rivalled:
+            return (
+                "A quite different direction selects about as well, and the data cannot tell "
+                "which is best."
+            )
+        if self.candidate.method.family is not None and self.scale.kind == "link":
+            return None
+        return self.no_better_than_chance
+
     @property
-    def _pvalue_floor(self) -> float:
-        """No coefficient is more certain than the existence of a direction."""
-        return self.chance_pvalue if self.chance_pvalue > DECISIVE else 0.0
+    def no_better_than_chance(self) -> str | None:
+        """The sentence that says so, if it holds."""
+        if not self.chance_pvalue > _CHANCE_LEVEL:
+            return None
+        evidence, clusters = p_value(self.chance_pvalue), self.df_inference + 1
+        if clusters < _FEW_CLUSTERS:
+            return f"With too few clusters ({clusters:.0f}), the rule may be chance ({evidence})."
+        return f"The rule is no better than chance ({evidence})."
 
     @cached_property
-    def _terms(self) -> pd.Index:
+    def names(self) -> pd.Index:
         scorer = self.estimate.scorer
         if not isinstance(scorer, Parametric):
             raise self._refusal("coefficients")
         return pd.Index(scorer.names(self.schema.columns))
 
-    @property
-    def params(self) -> pd.Series:
-        """The coefficients, on the scale that `normalize` sets."""
-        terms, scorer = self._terms, self.estimate.scorer
-        assert isinstance(scorer, Parametric)
-        return pd.Series(scorer.coef * self.scale, terms)
+    @cached_property
+    def theta(self) -> Array:
+        """The intercept, then the coefficients."""
+        scorer = self.estimate.scorer
+        if not isinstance(scorer, Parametric):
+            raise self._refusal("coefficients")
+        return np.append(self.scale.intercept, scorer.coef * self.scale.factor)
 
-    @property
-    def fixed(self) -> pd.Series:
-        """True for a coefficient that the normalisation sets, and that so has no error."""
-        return pd.Series(self._uncertainty.fixed, self._terms)
+    @cached_property
+    def errors(self) -> Array:
+        """The standard errors of `theta`."""
+        uncertainty = self.uncertainty
+        return np.where(uncertainty.fixed, np.nan, np.sqrt(np.abs(uncertainty.cov.diagonal())))
+
+    def named(self, values: Array) -> pd.Series:
+        """The coefficients' part of a vector like `theta`."""
+        return pd.Series(values[1:], self.names, copy=True)
+
+    def table(self, alpha: float = 0.05) -> pd.DataFrame:
+        """`coef`, `error`, `t`, `dof`, `p`, `lower`, `upper` and `fixed`, the intercept first."""
+        uncertainty = self.uncertainty
+        columns = self.tested(self.theta, self.errors, uncertainty.dof, alpha)
+        return pd.DataFrame(columns | {"fixed": uncertainty.fixed}, ["Intercept", *self.names])
+
+    def tested(self, coef: Array, error: Array, dof: Array, alpha: float) -> dict[str, Array]:
+        """Each p-value and interval follows from its own t and degrees of freedom."""
+        check_share("alpha", alpha)
+        with np.errstate(all="ignore"):
+            t, half = coef / error, stdtrit(dof, 1 - alpha / 2) * error
+        p = 2 * stdtr(dof, -np.abs(t))
+        if self.unidentified:
+            p, half = p * np.nan, half + np.inf
+        limits = {"lower": coef - half, "upper": coef + half}
+        return {"coef": coef, "error": error, "t": t, "dof": dof, "p": p} | limits
 
     def cov_params(self) -> pd.DataFrame:
-        """The coefficients' covariance, the normalisation's own variance included."""
-        return pd.DataFrame(self._cov, self._terms, self._terms)
+        return pd.DataFrame(self.uncertainty.cov[1:, 1:], self.names, self.names, copy=True)
 
-    @property
-    def bse(self) -> pd.Series:
-        """Standard errors; NaN for a fixed coefficient."""
-        errors = np.sqrt(np.maximum(np.diag(self._cov), 0))
-        return pd.Series(np.where(self._uncertainty.fixed, np.nan, errors), self._terms)
+    def conf_int(self, alpha: float) -> pd.DataFrame:
+        return self.table(alpha)[["lower", "upper"]].iloc[1:].set_axis([0, 1], axis=1)
 
-    @property
-    def tvalues(self) -> pd.Series:
-        return self.params / self.bse
-
-    @property
-    def pvalues(self) -> pd.Series:
-        """Two-sided p-values, and never below `chance_pvalue` unless that is under 0.001."""
-        own = 2 * stdtr(self.df_inference, -np.abs(self.tvalues.to_numpy()))
-        return pd.Series(np.maximum(own, self._pvalue_floor), self._terms)
-
-    def _critical_value(self, alpha: float) -> float:
-        check_share("alpha", alpha)
-        identified = self._pvalue_floor <= alpha
-        return float(stdtrit(self.df_inference, 1 - alpha / 2)) if identified else np.inf
-
-    def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
-        """Lower and upper limits, in columns 0 and 1.
-
-        They are infinite when the rule is no better than chance at level `alpha`, since the
-        data then rule out no direction.
-        """
-        params, half = self.params, self._critical_value(alpha) * self.bse
-        return pd.DataFrame({0: params - half, 1: params + half})
-
-    def tidy(self, alpha: float = 0.05) -> pd.DataFrame:
-        """The coefficient table, with pyfixest's column names."""
-        interval = self.conf_int(alpha)
+    def tidy(self, alpha: float) -> pd.DataFrame:
         columns = {
-            "Estimate": self.params,
-            "Std. Error": self.bse,
-            "t value": self.tvalues,
-            "Pr(>|t|)": self.pvalues,
-            f"{100 * alpha / 2:g}%": interval[0],
-            f"{100 * (1 - alpha / 2):g}%": interval[1],
+            "coef": "Estimate",
+            "error": "Std. Error",
+            "t": "t value",
+            "p": "Pr(>|t|)",
+            "lower": f"{100 * alpha / 2:g}%",
+            "upper": f"{100 * (1 - alpha / 2):g}%",
         }
-        return pd.DataFrame(columns).rename_axis("Coefficient")
+        table = self.table(alpha)[list(columns)].iloc[1:]
+        return table.rename(columns=columns).rename_axis("Coefficient")
 
-    def wald_test(self, hypothesis: str | Sequence[str]) -> WaldTest:
-        """Test linear restrictions, such as `"x1 = x2"` or `"g[T.b] = 0, g[T.c] = 0"`.
-
-        That every coefficient is zero is tested by `chance_pvalue`.
-        """
-        cov = self._cov
-        matrix, values = parse_restrictions(hypothesis, list(self._terms))
-        if not values.any() and np.linalg.matrix_rank(matrix) == len(cov):
-            return WaldTest(chdtri(len(cov), self.chance_pvalue), self.chance_pvalue, len(cov))
-        test = wald(matrix, values, self.params.to_numpy(), cov, self.df_inference)
-        return WaldTest(test.statistic, float(np.maximum(test.pvalue, self._pvalue_floor)), test.df)
-
-    def threshold_conf_int(self, alpha: float = 0.05) -> tuple[float, float]:
-        """An interval for the threshold, which allows for the estimated coefficients.
-
-        For a rule without standard errors, it takes the fitted score as given.
-        """
+    def threshold_conf_int(self, alpha: float) -> tuple[float, float]:
+        """For a rule without standard errors, it takes the fitted score as given."""
+        c, dof = self.candidate, self.df_inference
         if self.cov_type is None:
-            sample = self.candidate.sample
-            influence = threshold_influence(self.scores, self.candidate.tau, sample.w)
-            variance = variance_of_sum(influence, sample.groups)
+            variance = without_coefficients(self.scores, c.tau, c.sample.w, c.sample.groups)
         else:
-            variance = self._rescaled(self._uncertainty.threshold_variance)
-        half = self._critical_value(alpha) * float(np.sqrt(variance))
-        return self.threshold - half, self.threshold + half
+            variance = self.uncertainty.threshold_variance
+            dof = self.uncertainty.threshold_dof
+        limits = self.tested(np.array(self.threshold), np.sqrt(variance), np.array(dof), alpha)
+        return float(limits["lower"]), float(limits["upper"])
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What a reader should know about the standard errors."""
-        notes = []
-        if self.estimate.rivals:
-            notes.append(
-                "A quite different direction selects about as many positives, and the data "
-                "cannot tell which is best. The standard errors are widened to cover both."
+        """What a reader should know about the scale and the standard errors."""
+        return tuple(self._notes())
+
+    def _notes(self) -> Iterator[str]:
+        if self.scale.note:
+            yield f"{self.scale.note} The score is scaled to standard deviation 1 (normalize='sd')."
+        if self.cov_type is None:
+            return
+        uncertainty, sample = self.uncertainty, self.candidate.sample
+        unit = "row" if sample.groups is None else "cluster"
+        if separated := self.listed(uncertainty.unbounded):
+            yield (
+                f"Not estimable, because some rows' outcomes are predicted perfectly (separation): "
+                f"{separated}. Merge such a level with another to get a standard error."
             )
-        if self.cov_type is not None and self._uncertainty.normalization.tame:
-            notes.append(
-                "A few extreme rows make up most of the score's spread, which shrinks every "
-                "coefficient. The standard errors take their part of the scale as given."
-            )
-        drawn = None if self.cov_type is None else self._uncertainty.replicates
-        if drawn is not None:
-            units = "rows" if self.candidate.sample.groups is None else "clusters"
-            notes.append(
+        if lonely := self.listed(uncertainty.lonely):
+            yield f"No standard error is estimable for what rests on a single {unit}: {lonely}."
+        if (drawn := uncertainty.replicates) is not None:
+            yield (
                 f"Standard errors from {len(drawn.deviations) + drawn.failed:,} replicates of "
-                f"{drawn.units:,} {units} each; {drawn.failed or 'none'} failed."
+                f"{drawn.units:,} {unit}s each; {drawn.failed or 'none'} failed."
             )
-        return tuple(notes)
+
+    def listed(self, flags: Array) -> str:
+        """The first few names that a mask like `theta` marks."""
+        names = [name for name, flag in zip(["Intercept", *self.names], flags, strict=True) if flag]
+        return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")

@@ -1,6 +1,6 @@
 """What `tdisc.fit` returns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
@@ -20,15 +20,17 @@ from tdisc.core.sample import Sample
 from tdisc.core.scorers import Parametric
 from tdisc.design import Design
 from tdisc.errors import TdiscError, check_choice, check_share, warn
-from tdisc.inference.normalization import Normalization
-from tdisc.inference.uncertainty import resolve_cov_type
+from tdisc.inference.cov_types import resolve_cov_type
+from tdisc.inference.scales import Scale
 from tdisc.inference.wald import WaldTest
 from tdisc.methods import make_method
-from tdisc.methods.base import Candidate, Estimate, Method
+from tdisc.methods.base import SANDWICHES, Candidate, Estimate, Method
 from tdisc.numerics.arrays import Array
 from tdisc.report import Report
 from tdisc.results.baseline import fit_baseline
 from tdisc.results.coefficients import Coefficients
+from tdisc.results.hypotheses import wald_test, wald_test_terms
+from tdisc.results.margins import MarginalEffects, marginal_effects
 from tdisc.results.settings import Settings
 from tdisc.results.summary import summarize
 from tdisc.results.views import View, model_view
@@ -47,29 +49,33 @@ def fit_design(design: Design, settings: Settings) -> "Results":
         warn(results.estimate.doubt)
     elif not results.converged:
         warn(f"The {settings.method.name} fit did not converge. Treat its results with care.")
+    elif (
+        settings.method.family and (unbounded := results.estimate.unbounded(results._sample)).any()
+    ):
+        names = results._coefficients.listed(unbounded)
+        warn(
+            f"There is no finite estimate of {names}: some rows' outcomes are predicted "
+            "perfectly (separation). The other coefficients stand."
+        )
     return results
 
 
 def _fit(design: Design, settings: Settings) -> "Results":
     settings.check(design.sample)
     sample, method, tau = design.sample.per_unit_cost(), settings.method, settings.tau
-    clustered = sample.groups is not None
-    cov_type = resolve_cov_type(method, settings.cov_type, clustered, settings.replicates)
+    cov_type = resolve_cov_type(method, settings.cov_type, sample, settings.replicates)
     estimate = method.fit(sample, tau, settings.seed)
     scorer = estimate.scorer
     tabled = isinstance(scorer, Parametric) and cov_type is not None
     names = scorer.names(design.schema.columns) if tabled else []  # type: ignore[attr-defined]
-    normalization, scores = Normalization.parse(settings.normalize, names), scorer(sample.x)
-    scale = normalization.scale(scorer, scores, sample)
-    scores = scores * scale
+    position, scores = Scale.locate(settings.normalize, names), scorer(sample.x)
+    scale = Scale.of(settings.normalize, position, estimate, sample, tau, scores)
     coefficients = Coefficients(
         Candidate(method, sample, tau, settings.seed),
         design.schema,
         estimate,
-        normalization,
         scale,
-        scores,
-        metrics.threshold(scores, tau, sample.w),
+        scores * scale.factor + scale.intercept,
         cov_type,
         settings.replicates,
         settings.workers,
@@ -518,17 +524,15 @@ class Results:
 
     @cached_property
     def baseline(self) -> Any:
-        """The baseline as a statsmodels result."""
-        if self.baseline_rule.estimate.doubt:
-            warn(self.baseline_rule.estimate.doubt)
-        return fit_baseline(self.design)
+        """The baseline as a statsmodels result, with the errors of `baseline_rule`."""
+        return fit_baseline(self.design, self.baseline_rule._coefficients)
 
     # Coefficients
 
     @property
     def normalize(self) -> str:
         """The name of the coefficients' scale."""
-        return self._coefficients.normalization.kind
+        return self._coefficients.scale.kind
 
     @property
     def cov_type(self) -> str | None:
@@ -537,33 +541,43 @@ class Results:
 
     @property
     def df_inference(self) -> float:
-        """Degrees of freedom of the t reference; infinite for the normal."""
+        """The most that `dof` can be: one less than the clusters, and infinite without them."""
         return self._coefficients.df_inference
 
     @property
     def params(self) -> pd.Series:
         """The coefficients, on the scale that `normalize` sets."""
-        return self._coefficients.params
+        return self._coefficients.named(self._coefficients.theta)
+
+    @property
+    def intercept(self) -> float:
+        """The score where every column is zero. It is 0 on every scale but "link"."""
+        return self._coefficients.scale.intercept
 
     @property
     def bse(self) -> pd.Series:
-        """Standard errors; NaN for a fixed coefficient."""
-        return self._coefficients.bse
+        """Standard errors; NaN for a coefficient that is fixed, or that cannot be estimated."""
+        return self._coefficients.named(self._coefficients.errors)
 
     @property
     def tvalues(self) -> pd.Series:
         """The coefficients over their standard errors."""
-        return self._coefficients.tvalues
+        return self.params / self.bse
+
+    @property
+    def dof(self) -> pd.Series:
+        """Each coefficient's degrees of freedom; infinite where the reference is the normal."""
+        return self._coefficients.named(self._coefficients.uncertainty.dof)
 
     @property
     def pvalues(self) -> pd.Series:
-        """Two-sided p-values."""
-        return self._coefficients.pvalues
+        """Two-sided, from `tvalues` and `dof`. NaN where the data leave the direction open."""
+        return self._coefficients.named(self._coefficients.table()["p"].to_numpy())
 
     @property
     def fixed(self) -> pd.Series:
         """True for a coefficient that the normalisation sets, and that so has no error."""
-        return self._coefficients.fixed
+        return self._coefficients.named(self._coefficients.uncertainty.fixed)
 
     @property
     def chance_pvalue(self) -> float:
@@ -623,12 +637,12 @@ class Results:
         """
         return self._coefficients.tidy(alpha)
 
-    def wald_test(self, hypothesis: str | Sequence[str]) -> WaldTest:
+    def wald_test(self, hypothesis: Any) -> WaldTest:
         """Test linear restrictions on the coefficients.
 
         Args:
             hypothesis: Equations, such as `"x1 = x2"`, `"x1 = x2 = 0"` or `"x1 = 0, x2 = 1"`; the
-                name of a term; or a matrix.
+                name of a term; a matrix R with a column for each coefficient; or a pair (R, q).
 
         Returns:
             The test's `statistic`, `pvalue` and `df`.
@@ -639,7 +653,38 @@ class Results:
             >>> res.wald_test("x1 = x2").df
             1
         """
-        return self._coefficients.wald_test(hypothesis)
+        return wald_test(self._coefficients, hypothesis)
+
+    def wald_test_terms(self) -> pd.DataFrame:
+        """Test each term of the formula as a whole.
+
+        Returns:
+            A row for each term, with its `statistic`, `pvalue`, `df` and `df_denom`. A level that
+            has no standard error is left out of its term.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ bs(x1, df=3) + x2", tdisc.datasets.example2(), method="lda")
+            >>> res.wald_test_terms()["df"].tolist()
+            [3, 1]
+        """
+        return wald_test_terms(self._coefficients)
+
+    def get_margeff(self) -> MarginalEffects:
+        """Marginal effects on the probability, or on the amount.
+
+        They are taken at the boundary for a rule that was fitted there. For the other methods
+        they are averaged over the rows, as in statsmodels.
+
+        Returns:
+            `margeff`, `margeff_se`, `pvalues`, `conf_int()` and `summary()`.
+
+        Examples:
+            >>> import tdisc
+            >>> tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2()).get_margeff().at
+            'at the boundary'
+        """
+        return marginal_effects(self._coefficients)
 
     def threshold_conf_int(self, alpha: float = 0.05) -> tuple[float, float]:
         """An interval for the threshold, which allows for the estimated coefficients.
@@ -684,7 +729,7 @@ class Results:
     @property
     def own_threshold(self) -> float:
         """The threshold that a maximum score estimator chose for itself."""
-        return self._detail("own_threshold") * self._scale
+        return self._detail("own_threshold") * self._scale + self.intercept
 
     @property
     def own_share(self) -> float:
@@ -741,12 +786,7 @@ class Results:
 
     @property
     def _scale(self) -> float:
-        return self._coefficients.scale
-
-    @property
-    def _shift(self) -> float:
-        """What is added to `scorer(x) * _scale` to give the score."""
-        return 0.0
+        return self._coefficients.scale.factor
 
     @property
     def _workers(self) -> Workers:
@@ -764,7 +804,7 @@ class Results:
     def _bare_rule(self) -> Rule:
         """Enough to score, without the parts of `rule` that take time."""
         lottery = Lottery.meeting(self.tau, self._scores, self.threshold, self._sample.w, self.seed)
-        scoring = (self.method.name, self.estimate.scorer, self._scale, self._shift)
+        scoring = (self.method.name, self.estimate.scorer, self._scale, self.intercept)
         return Rule(self.design.schema, *scoring, self.tau, self.threshold, lottery)
 
     @cached_property
@@ -783,7 +823,7 @@ class Results:
     def _calibration(self) -> Calibration | None:
         if not self.design.sample.binary:
             return None
-        scoring = (self._scores, self._scale, self._shift)
+        scoring = (self._scores, self._scale, self.intercept)
         return calibrate(self._coefficients.candidate, self.estimate, *scoring, self._workers)
 
     @property
@@ -807,9 +847,10 @@ class Results:
         """Another method's fit to these rows, on this scale if it has it."""
         if method == self.method:
             return self
-        position = self._coefficients.normalization.position
-        normalize = self.normalize if position is None or position < self._sample.p else "sd"
-        changes: dict[str, Any] = {"normalize": normalize, "cov_type": None, "replicates": None}
+        position, asked = self._coefficients.scale.position, self._settings.normalize
+        normalize = asked if position is None or position < self._sample.p else "link"
+        cov_type = self.cov_type if self.cov_type in (*SANDWICHES, "nonrobust") else None
+        changes: dict[str, Any] = {"normalize": normalize, "cov_type": cov_type, "replicates": None}
         return _fit(self.design, replace(self._settings, method=method, **changes))
 
     def _detail(self, name: str) -> Any:

@@ -79,29 +79,22 @@ def _facts(results: Fitted) -> Iterator[tuple[str, str]]:
 
 
 def _coefficients(results: Fitted, tested: bool) -> Table:
-    statistic = "z" if results._coefficients.df_inference == float("inf") else "t"
-    header, own = ["", "coef", "std err"], results._coefficients
-    columns = [own.params, own.bse, own.fixed]
-    if tested:
-        header += [statistic, f"P>|{statistic}|", "[0.025", "0.975]"]
-        limits = own.conf_int(wording.LEVEL)
-        columns += [own.tvalues, own.pvalues, limits[0], limits[1]]
-    rows = []
-    for name, coef, error, is_fixed, *tests in zip(own.params.index, *columns, strict=True):
-        cells = alike([coef, error, *tests[2:]])
-        shown = [fixed(value, 3) for value in tests[:2]]
-        rows.append([name, cells[0], "fixed" if is_fixed else cells[1], *shown, *cells[2:]])
+    own = results._coefficients.table(wording.LEVEL).iloc[int(results.normalize != "link") :]
+    header, rows = ["", "coef", "std err", *["t", "df", "P>|t|", "[0.025", "0.975]"] * tested], []
+    for name, row in own.iterrows():
+        cells = alike([row["coef"], row["error"], row["lower"], row["upper"]])
+        tests = [fixed(row["t"], 3), fixed(row["dof"], 0), fixed(row["p"], 3), *cells[2:]]
+        rows.append([str(name), cells[0], "fixed" if row["fixed"] else cells[1], *tests * tested])
     logit = results.baseline_rule
     if logit is not results and logit.converged:
         header += ["logit coef", "logit s.e."]
-        other = logit._coefficients
         beside = {
-            name: [alike([coef])[0], "fixed"] if is_fixed else [*alike([coef, error])]
-            for name, coef, error, is_fixed in zip(
-                other.params.index, other.params, other.bse, other.fixed, strict=True
-            )
+            name: [alike([row["coef"]])[0], "fixed"]
+            if row["fixed"]
+            else alike([row["coef"], row["error"]])
+            for name, row in logit._coefficients.table().iterrows()
         }
-        rows = [row + beside.pop(row[0], ["", ""]) for row in rows]
+        rows = [[*row, *beside.pop(row[0], ["", ""])] for row in rows]
     return Table([header], [rows])
 
 

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from tdisc.core.scorers import Parametric
-from tdisc.inference.normalization import Normalization
+from tdisc.inference.scales import feature_sums
+from tdisc.numerics.arrays import blocks
 from tdisc.results import wording
 from tdisc.results.protocol import Fitted
 
@@ -25,29 +26,19 @@ def estimates(results: Fitted, standardize: bool = False, alpha: float = 0.05) -
 
     With `standardize`, each is per standard deviation of its column, which is taken as known.
     """
-    own = results._coefficients
-    limits = own.conf_int(alpha)
-    frame = pd.DataFrame(
-        {
-            "coef": own.params,
-            "error": own.bse,
-            "lower": limits[0],
-            "upper": limits[1],
-        }
-    )
+    frame = results._coefficients.table(alpha).iloc[1:]
     if standardize:
-        scorer = results.estimate.scorer
+        scorer, sample = results.estimate.scorer, results.design.sample
         assert isinstance(scorer, Parametric)
-        variances = np.diag(Normalization("sd").metric(scorer, results.design.sample))
-        frame = frame.mul(np.sqrt(variances), axis=0)
-    frame = frame.assign(
-        t=own.tvalues,
-        p=own.pvalues,
-        fixed=own.fixed,
-    )
+        mean, variance = feature_sums(scorer, sample, sample.w) / sample.n, np.zeros(1)
+        for rows in blocks(sample.n, len(mean)):
+            variance = (
+                variance + sample.w[rows] @ (scorer.features(sample.x[rows]) - mean) ** 2 / sample.n
+            )
+        frame[["coef", "error", "lower", "upper"]] *= np.sqrt(variance)[:, None]
     if wording.withheld(results):
         frame[["lower", "upper", "t", "p"]] = np.nan
-    return frame
+    return frame.drop(columns="dof")
 
 
 def statistic(results: Any, key: str) -> str | int | None:
@@ -63,7 +54,7 @@ def statistic(results: Any, key: str) -> str | int | None:
 def model_view(results: Fitted) -> SimpleNamespace:
     """The names that statsmodels reads from a result's `model`."""
     schema = results.design.schema
-    names = results._coefficients.params.index if results.cov_type else schema.columns
+    names = results._coefficients.names if results.cov_type else schema.columns
     return SimpleNamespace(
         endog_names=schema.outcome, exog_names=list(names), formula=schema.formula
     )

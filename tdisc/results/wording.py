@@ -1,11 +1,11 @@
 """What summaries, tables and figures say about a fit, and when they withhold its tests."""
 
-from tdisc.report.numbers import p_value
 from tdisc.results.protocol import Fitted
 
 LEVEL = 0.05
 
 _SCALES = {
+    "link": "the score is in log odds",
     "sd": "the score has standard deviation 1",
     "unit": "the coefficients have length 1",
     "pooled": "the score's two class variances sum to 1",
@@ -14,7 +14,7 @@ _SCALES = {
 
 def scale(results: Fitted) -> str:
     """The normalisation, as a clause."""
-    if results._coefficients.normalization.position is None:
+    if results._coefficients.scale.position is None:
         return _SCALES[results.normalize]
     return f"the coefficient of {results.normalize} is +1 or -1"
 
@@ -32,11 +32,4 @@ def clusters(results: Fitted) -> str:
 
 def withheld(results: Fitted) -> str | None:
     """Why no test or interval may be printed for the coefficients, if so."""
-    if results.estimate.doubt:
-        return results.estimate.doubt
-    if (chance := results._coefficients.chance_pvalue) > LEVEL:
-        return (
-            f"The rule is no better than chance ({p_value(chance)}), so the data "
-            "do not identify its direction and standard errors mean little."
-        )
-    return None
+    return results.estimate.doubt or results._coefficients.unidentified

@@ -46,8 +46,8 @@ def calibrate(
 ) -> Calibration:
     """A logit's or probit's own probabilities, or else a fit to scores that are not overfitted."""
     sample, scorer, name = candidate.sample, estimate.scorer, candidate.method.name
-    if name in LINKS:
-        own, unit = estimate.intercept, np.array([0.0, 1.0])  # type: ignore[attr-defined]
+    if name in LINKS and estimate.intercept is not None:
+        own, unit = estimate.intercept, np.array([0.0, 1.0])
         return Calibration(intercept + unit * scale, own + unit, name)
     events = min(sample.rate, 1 - sample.rate) * sample.effective_size
     if sample.groups is not None:

@@ -7,8 +7,8 @@ import numpy as np
 from tdisc.core.sample import Sample
 from tdisc.core.scorers import Additive, Inputs
 from tdisc.methods.flexible.inputs import evidence_weights, fit_inputs
-from tdisc.methods.logit import expit
 from tdisc.numerics.arrays import Array, blocks
+from tdisc.numerics.families import expit
 
 _KNOTS = 6
 _BENT_COLUMNS = 30

@@ -12,8 +12,8 @@ from scipy.special import ndtri
 
 from tdisc.core.sample import Sample
 from tdisc.methods.flexible.inputs import evidence_weights
-from tdisc.methods.logit import expit
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.families import expit
 
 _WINDOW = 2.0  # in normal scores of the rank
 _SHRINKAGE = 30.0  # giving all the weight to one other rule costs half this in log likelihood

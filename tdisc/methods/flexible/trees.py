@@ -5,8 +5,8 @@ import numpy as np
 from tdisc.core.sample import Sample
 from tdisc.core.scorers import Boosted, Scorer, Tree
 from tdisc.methods.flexible.inputs import evidence_weights
-from tdisc.methods.logit import expit
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.families import expit
 
 _TREES, _DEPTH, BINS = 30, 4, 48
 _RATE = 0.25

@@ -5,20 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from tdisc.core.scorers import Linear
 from tdisc.methods.gauc.ascent import Position
 from tdisc.methods.gauc.criterion import Criterion
 from tdisc.methods.gauc.density import Density, LogDensity
-from tdisc.methods.gauc.plateau import Plateau
 from tdisc.methods.gauc.utilities import SmoothStep
 from tdisc.metrics import auc
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.rivals import is_rival
 
 _DRIFT_LEVEL = 1e-3
 _AUC_LOSS = 0.002  # less than this is not worth a word
 _ATOMS = 0.4
 _FAINT = 2.0  # standard errors of a curvature
-_STRETCHED = 1.5
 _INEFFICIENT = 0.2
 _WITHHELD = "No standard errors are given."
 
@@ -31,7 +29,7 @@ class Verdict:
     notes: tuple[str, ...] = ()
 
 
-def judge(here: Criterion, efficiency: float, plateau: Plateau | None) -> Verdict:
+def judge(here: Criterion, efficiency: float) -> Verdict:
     """`efficiency` is relative to Fisher's rule, and zero where D is."""
     if len(here.direction) < 2:
         return Verdict()
@@ -59,7 +57,7 @@ def judge(here: Criterion, efficiency: float, plateau: Plateau | None) -> Verdic
         )
     rows = here.classes.share * (here.pairs.stencil @ here.pairs.centered(here.psi[2]))
     faint = flattest < _FAINT * np.linalg.norm(rows) or efficiency < _INEFFICIENT
-    if faint or (plateau and plateau.stretch > _STRETCHED):
+    if faint:
         note = (
             "The criterion has almost no curvature in some direction: quite different "
             "coefficients do about as well, and their standard errors are only a rough guide."
@@ -68,20 +66,22 @@ def judge(here: Criterion, efficiency: float, plateau: Plateau | None) -> Verdic
     return verdict
 
 
-def close_rivals(here: Criterion, others: tuple[Position, ...]) -> tuple[Linear, ...]:
-    """The other maxima whose criterion is within 1.5 standard errors of this one's."""
+def has_rival(here: Criterion, others: tuple[Position, ...]) -> bool:
+    def parts(at: Criterion) -> Array:
+        """Each row's part in the criterion: its own deviation, and an even share of the mean."""
+        deviation = at.pairs.stencil @ at.pairs.centered(at.psi[0])
+        return at.classes.share * (deviation + at.value / 2)
 
-    def influence(at: Criterion) -> Array:
-        return at.classes.share * (at.pairs.stencil @ at.pairs.centered(at.psi[0]))
-
-    close, groups = [], here.classes.sample.groups
-    for other in others:
-        there = Criterion(here.classes, here.utility, here.classes.direction(other.coef))
-        values = influence(here) - influence(there)
-        values = values if groups is None else np.bincount(groups, values)
-        if here.value - there.value < 1.5 * np.linalg.norm(values):
-            close.append(Linear(there.coef))
-    return tuple(close)
+    classes = here.classes
+    directions = (classes.direction(other.coef) for other in others)
+    return any(
+        is_rival(
+            a @ here.direction,
+            parts(here) - parts(Criterion(classes, here.utility, a)),
+            classes.sample.groups,
+        )
+        for a in directions
+    )
 
 
 def _collapsed(here: Criterion, bandwidth: float) -> bool:

@@ -2,25 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tdisc.core.sample import Sample
 from tdisc.core.scorers import Linear
-from tdisc.methods.base import Estimate, Influence
-from tdisc.methods.gauc.classes import Classes
+from tdisc.methods.base import Estimate
+from tdisc.methods.gauc.criterion import Criterion
 from tdisc.methods.gauc.density import Density, LogDensity, default_bandwidth
+from tdisc.methods.gauc.diagnostics import Diagnostics, diagnose
 from tdisc.methods.gauc.efficiency import VarianceTerms
-from tdisc.methods.gauc.plateau import Plateau
 from tdisc.methods.gauc.rules import Solution
-from tdisc.methods.gauc.sandwich import Linearization, closed_form
+from tdisc.methods.gauc.sandwich import closed_form, linearized
 from tdisc.methods.gauc.utilities import SmoothStep
 from tdisc.numerics.arrays import Array
-from tdisc.numerics.moments import Moments
-
-if TYPE_CHECKING:
-    from tdisc.methods.gauc.diagnostics import Diagnostics
+from tdisc.numerics.equations import Equations
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -29,6 +25,10 @@ class GaucRule(Estimate):
 
     scorer: Linear
     solution: Solution
+    tame: bool
+
+    def weights(self, sample: Sample) -> Array:
+        return sample.tame_w if self.tame else sample.w
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -48,31 +48,16 @@ class GaucEstimate(GaucRule):
     c_u: float
     efficiency: float
     rho: float
-    tame: bool
-    moments: Moments
-    direction: Array
+    here: Criterion
     terms: VarianceTerms
-    linearization: Linearization
-    plateau: Plateau | None
 
     @property
     def sigma(self) -> float | None:
         utility = self.solution.utility
         return utility.sigma if isinstance(utility, SmoothStep) else None
 
-    def _classes(self, sample: Sample) -> Classes:
-        return Classes.of(sample, self.tame, self.moments)
-
-    def influence(self, sample: Sample, cov_type: str) -> Influence:
-        classes = self._classes(sample)
-        if cov_type == "cu":
-            return closed_form(classes, self.direction, self.terms)
-        pairs = classes.pairs(self.direction, self.solution.smooth_utility.step)
-        influence = self.linearization.influence(classes, pairs)
-        if self.plateau is None:
-            return influence
-        bread = self.plateau.stretched(self.linearization.axes)
-        return Influence(influence.scores, bread, extremes=self.plateau.ends)
+    def equations(self, sample: Sample, cov_type: str) -> list[Equations]:
+        return [closed_form(self.here, self.terms) if cov_type == "cu" else linearized(self.here)]
 
     def facts(self, sample: Sample, scale: float) -> dict[str, str]:
         facts = {"U": self.u}
@@ -87,16 +72,14 @@ class GaucEstimate(GaucRule):
 
     def u_curve(self, sample: Sample) -> tuple[Array, Array, Array]:
         """w on the scale beta'S beta = 1, U(w), and the density of w, over most of the pairs."""
-        classes, utility = self._classes(sample), self.solution.utility
-        pairs = classes.pairs(self.direction, utility.step)
+        classes, utility = self.here.classes, self.solution.utility
+        pairs = classes.pairs(self.here.direction, utility.step)
         low, high = pairs.quantiles([0.002, 0.998])
         w = np.linspace(low, high, 501)
         values = utility.curve(pairs, w)
         bandwidth = default_bandwidth(classes.size)
-        density = Density(classes.pairs(self.direction, LogDensity(bandwidth).step), bandwidth)
+        density = Density(classes.pairs(self.here.direction, LogDensity(bandwidth).step), bandwidth)
         return w, values, np.interp(w, density.grid, density.f)
 
-    def diagnostics(self, sample: Sample, columns: Sequence[str]) -> "Diagnostics":
-        from tdisc.methods.gauc.diagnostics import diagnose
-
+    def diagnostics(self, sample: Sample, columns: Sequence[str]) -> Diagnostics:
         return diagnose(sample, columns)

@@ -12,11 +12,9 @@ from tdisc.methods.base import Estimate, Method
 from tdisc.methods.gauc import rules
 from tdisc.methods.gauc.classes import Classes
 from tdisc.methods.gauc.criterion import Criterion
-from tdisc.methods.gauc.doubts import close_rivals, judge
+from tdisc.methods.gauc.doubts import has_rival, judge
 from tdisc.methods.gauc.efficiency import VarianceTerms
 from tdisc.methods.gauc.estimate import GaucEstimate, GaucRule
-from tdisc.methods.gauc.plateau import Plateau
-from tdisc.methods.gauc.sandwich import Linearization
 from tdisc.methods.gauc.utilities import Line
 from tdisc.numerics.arrays import Array
 
@@ -58,7 +56,7 @@ class Gauc(Method):
 
     name = "gauc"
     title = "Generalized AUC rule"
-    cov_types = ("robust", "cu", "cluster", "bootstrap", "subsample")
+    cov_types = (*Method.cov_types, "cu")
 
     def __post_init__(self) -> None:
         if not callable(self.u):
@@ -73,7 +71,7 @@ class Gauc(Method):
 
     @property
     def _tame(self) -> bool:
-        """Wild rows are faded out, except where the user has fixed U and so the criterion."""
+        """Far rows are faded out, except where the user has fixed U and so the criterion."""
         return self.u in DENSITY_BASED or (self.u == "auc" and self.sigma is None)
 
     def _solve(self, classes: Classes, seed: int, tolerance: float) -> rules.Solution:
@@ -96,25 +94,21 @@ class Gauc(Method):
         terms = VarianceTerms.single(here.pairs, here.kernels)
         fisher = VarianceTerms.single(here.pairs, Line().kernels(here.pairs))
         efficiency = fisher.c_u(classes.sizes) / (terms.c_u(classes.sizes) or np.nan)
-        plateau = None if self.u == "linear" else Plateau.around(here, terms)
-        verdict = judge(here, efficiency, plateau)
+        verdict = judge(here, efficiency)
         return GaucEstimate(
             scorer=Linear(here.coef),
             solution=solution,
             converged=solution.position.converged,
             doubt=verdict.doubt,
-            rivals=close_rivals(here, solution.others),
+            rivalled=has_rival(here, solution.others),
             notes=verdict.notes + self._notes(sample, solution),
             u=self.u if isinstance(self.u, str) else "supplied",
             c_u=terms.c_u(),
             efficiency=efficiency,
             rho=here.pairs.rho,
             tame=self._tame,
-            moments=classes.moments,
-            direction=direction,
+            here=here,
             terms=terms,
-            linearization=Linearization.at(here),
-            plateau=plateau,
         )
 
     def _notes(self, sample: Sample, solution: rules.Solution) -> tuple[str, ...]:
@@ -134,7 +128,13 @@ class Gauc(Method):
     def refit(self, sample: Sample, tau: float, seed: int, start: Estimate) -> Estimate:
         assert isinstance(start, GaucRule)
         classes = Classes.of(sample, self._tame)
-        return _rule(start.solution.moved_to(classes, _RESAMPLE_TOLERANCE / np.sqrt(classes.size)))
+        return self._rule(
+            start.solution.moved_to(classes, _RESAMPLE_TOLERANCE / np.sqrt(classes.size))
+        )
+
+    def _rule(self, solution: rules.Solution) -> GaucRule:
+        scorer, converged = Linear(solution.position.coef), solution.position.converged
+        return GaucRule(scorer=scorer, solution=solution, converged=converged, tame=self._tame)
 
     def for_folds(self) -> Method:
         return _RuleOnly(self.u, self.sigma)
@@ -143,9 +143,4 @@ class Gauc(Method):
 @dataclass(frozen=True)
 class _RuleOnly(Gauc):
     def fit(self, sample: Sample, tau: float, seed: int) -> Estimate:
-        return _rule(self._solve(Classes.of(sample, self._tame), seed, _RESAMPLE_TOLERANCE))
-
-
-def _rule(solution: rules.Solution) -> GaucRule:
-    position = solution.position
-    return GaucRule(scorer=Linear(position.coef), solution=solution, converged=position.converged)
+        return self._rule(self._solve(Classes.of(sample, self._tame), seed, _RESAMPLE_TOLERANCE))

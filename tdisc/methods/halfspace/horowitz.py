@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.methods.base import Influence
 from tdisc.methods.criterion import Point
 from tdisc.methods.rows import Problem, Rows, Rule
 from tdisc.numerics.arrays import Array, blocks
+from tdisc.numerics.equations import Equations, without_intercept
 from tdisc.numerics.kernels import Kernel, on_grid
 from tdisc.numerics.sphere import tangent_basis
 
@@ -23,7 +23,6 @@ _RATE_CONSTANT = 1.25
 _ERRORS_PER_BANDWIDTH = 3.3
 _WIDEST = 0.9
 _NARROWEST = 0.3  # times n^(-1/5); a boundary in a gap between rows would shrink h for ever
-_BIAS_ALLOWANCE = 3.0  # times the squared correction; set by simulation on skewed columns
 
 
 def suggest_bandwidth(point: Point, size: float) -> float:
@@ -106,11 +105,10 @@ class Expansion:
         length = np.linalg.norm(a)
         return Rule(a / length, float((self.peak.b + step[-1]) / length))
 
-    def influence(self, problem: Problem) -> Influence:
+    def equations(self, problem: Problem) -> Equations:
         """The sandwich Q^-1 D Q^-1, with the noise of the bias correction included.
 
         A maximum is where noise has made the criterion steepest, so the outer Q is taken at h*.
-        Part of the bias outlives a large correction, so the variance grows with the correction.
         """
         sample, tangent, share = problem.sample, tangent_basis(self.peak.a), self.share
         flattening = self.wide.curvature @ np.linalg.inv(self.own.curvature)
@@ -130,5 +128,4 @@ class Expansion:
             return (through_peak @ gradients(self.own) - share * gradients(self.wide)).T
 
         bread = problem.basis @ tangent @ np.linalg.inv(self.wide.curvature)[:-1]
-        correction = problem.basis @ tangent @ self.bias[:-1]
-        return Influence(scores, bread, _BIAS_ALLOWANCE * np.outer(correction, correction))
+        return Equations(without_intercept(bread), scores)

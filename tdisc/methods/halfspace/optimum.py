@@ -10,10 +10,11 @@ from tdisc.core.sample import Sample
 from tdisc.core.scorers import Linear, Parametric
 from tdisc.errors import check_positive
 from tdisc.methods.base import Estimate, Method
+from tdisc.methods.contest import Contest
 from tdisc.methods.halfspace import cones, local
 from tdisc.methods.halfspace.budget import Budget
 from tdisc.methods.halfspace.cell import centered
-from tdisc.methods.halfspace.problem import SAME_BASIN, Problem, Solution, generic
+from tdisc.methods.halfspace.problem import Problem, Solution, generic
 from tdisc.methods.lda import least_squares_direction
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.sphere import unit
@@ -82,6 +83,12 @@ class StepEstimate(Estimate):
     bound: float
     certified: bool
 
+    def boundary_share(self, tau: float) -> float | None:
+        return tau
+
+    def weights(self, sample: Sample) -> Array:
+        return sample.tame_w
+
     def facts(self, sample: Sample, scale: float) -> dict[str, str]:
         unproven = f"not proven, at most {self.bound:.4g}"
         return {"Optimum": "certified" if self.certified else unproven}
@@ -128,12 +135,9 @@ class StepMethod(Method):
         best = _maximize(problem, _direction(sample, pilot.scorer), seed, self.time_limit)
         best = replace(best, direction=centered(problem, best.direction))
         # Subsamples stay in the fit's own basin, so the others must be named.
-        rivals = tuple(
-            scorer
-            for scorer in (pilot.scorer, *pilot.rivals)
-            if _direction(sample, scorer) @ best.direction < SAME_BASIN
-        )
-        return replace(self.estimate(sample, tau, problem, best), rivals=rivals)
+        estimate = self.estimate(sample, tau, problem, best)
+        rivalled = Contest(sample, tau).is_rival(estimate.scorer.coef, pilot.scorer.coef)
+        return replace(estimate, rivalled=rivalled or pilot.rivalled)
 
     def refit(self, sample: Sample, tau: float, seed: int, start: Estimate) -> StepEstimate:
         assert isinstance(start, StepEstimate)

@@ -30,6 +30,12 @@ class OwnRuleEstimate(Estimate):
     own_threshold: float
     own_share: float
 
+    def boundary_share(self, tau: float) -> float | None:
+        return self.own_share if 0 < self.own_share < 1 - 1e-9 else None
+
+    def weights(self, sample: Sample) -> Array:
+        return sample.tame_w
+
     def facts(self, sample: Sample, scale: float) -> dict[str, str]:
         finite = np.isfinite(self.own_threshold)
         return {

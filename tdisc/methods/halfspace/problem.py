@@ -9,8 +9,6 @@ from tdisc.numerics.arrays import Array, row_sums, take_rows
 
 #: Values closer than this, in rows of average weight, are equal.
 TOLERANCE = 1e-7
-#: Directions with a larger cosine count as one answer, not as rivals.
-SAME_BASIN = 0.5
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,79 @@
+"""Scores adjusted so that a sandwich of them is the one-step jackknife: HC3 and CR3.
+
+With information J, leaving out a unit with score u and information J_u moves the estimate by
+(J - J_u)^-1 u. The adjusted score is J times that.
+"""
+
+import numpy as np
+
+from tdisc.core.sample import Sample
+from tdisc.numerics.arrays import Array
+from tdisc.numerics.equations import Regression
+from tdisc.numerics.matrix import Matrix, root
+
+_ALONE = 0.999  # a unit with this leverage decides a direction, and cannot be left out of it
+_MANY = 100  # clusters; with more, a series for all is quicker than a solve for each
+_TERMS, _TOLERANCE = 8, 1e-6
+
+
+def _inflation(leverage: Array) -> Array:
+    return 1 / (1 - leverage * (leverage < _ALONE))
+
+
+def row_factors(regression: Regression) -> Array:
+    """1 / (1 - leverage)."""
+    return _inflation(regression.curvature * regression.matrix.quadratic(regression.inverse))
+
+
+def cluster_scores(regression: Regression, sums: Array, groups: Array) -> Array:
+    """`sums`, which are clusters by equations, adjusted."""
+    matrix, inverse, curvature = regression.matrix, regression.inverse, regression.curvature
+    adjusted, left = sums, np.arange(len(sums))
+    if len(sums) > _MANY:
+        moves = sums @ inverse
+        size = np.abs(np.vecdot(moves, sums))
+        for _ in range(_TERMS):  # (I - H)^-1 = I + H + H^2 + ...
+            term = matrix.group_sums(curvature * matrix.group_products(moves, groups), groups)
+            adjusted, moves = adjusted + term, term @ inverse
+            last = np.abs(np.vecdot(moves, term))
+            # The next term is about this one times its ratio to the first.
+            left = np.flatnonzero(last > _TOLERANCE * (size + size.mean()))
+            if not len(left):
+                return adjusted
+    adjusted = adjusted.copy()
+    for cluster, rows in zip(left, _members(groups, left), strict=True):
+        lift, own, axes, leverage = _hat(matrix[rows], curvature[rows], inverse)
+        move = lift @ inverse @ sums[cluster]
+        move += axes @ (_inflation(leverage) * (axes.T @ own @ move))
+        adjusted[cluster] = sums[cluster] + lift.T @ own @ move
+    return adjusted
+
+
+def _members(groups: Array, wanted: Array) -> list[Array]:
+    rows = np.flatnonzero(np.isin(groups, wanted))
+    rows = rows[np.argsort(groups[rows], kind="stable")]
+    return np.split(rows, np.flatnonzero(np.diff(groups[rows])) + 1) if len(rows) else []
+
+
+def _hat(rows: Matrix, w: Array, inverse: Array) -> tuple[Array, Array, Array, Array]:
+    """A cluster in the few columns that vary in it: the map from theta to those, its information
+    there, and the axes and eigenvalues of its hat matrix."""
+    z, lift = rows.local()
+    own, whitening = (z.T * w) @ z, root(lift @ inverse @ lift.T)
+    leverage, axes = np.linalg.eigh(whitening.T @ own @ whitening)
+    return lift, own, whitening @ axes, leverage
+
+
+def resting_on_one(sample: Sample, groups: Array | None) -> Array:
+    """Whether the intercept, and each column's coefficient, needs one row or cluster to exist.
+
+    Such a unit's residuals sum to zero in that direction, so they show none of its noise.
+    """
+    matrix, w, inverse = sample.matrix, sample.tame_w, sample.whitening @ sample.whitening.T
+    groups = np.arange(sample.n) if groups is None else groups
+    suspects = np.flatnonzero(np.bincount(groups, w * sample.leverage) > 1 - 1e-7)
+    directions = [np.zeros((matrix.width, 0))]
+    for rows in _members(groups, suspects):
+        lift, own, axes, leverage = _hat(matrix[rows], w[rows], inverse)
+        directions.append(inverse @ (lift.T @ own @ axes[:, leverage > 1 - 1e-7]))
+    return matrix.involves(np.hstack(directions), sample.tame_moments.sd)

@@ -1,0 +1,234 @@
+"""A regression weighted towards its own top-tau boundary.
+
+With s = X theta in log odds or in the gain's units, and mu the mean that s implies, it solves
+
+    sum w (floor + k((s - b) / h_i)) (gain - mu(s)) X = 0,    mean K((s - b) / g) = tau
+
+where k is a kernel's density scaled to a peak of 1. Any window estimates a true model's own
+coefficients. As the window narrows, the first equation becomes the first-order condition of
+the best half-space.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tdisc import metrics
+from tdisc.core.sample import Sample
+from tdisc.numerics.arrays import Array, blocks
+from tdisc.numerics.equations import Equations, Regression
+from tdisc.numerics.families import expit
+from tdisc.numerics.glm import Glm, Point, newton
+from tdisc.numerics.kernels import KERNELS, Kernel
+from tdisc.numerics.matrix import Matrix
+
+# h is this many times the geometric mean of the index's standard error and its natural unit.
+# It shrinks like n^(-1/4), so that the error becomes small beside it, as a sandwich needs.
+_WIDTH = 2.4
+# A row's own h_i adds this many standard errors of its index (induced smoothing), so that noise
+# cannot move a rare level in and out of the window.
+_ROW_WIDTH = 3.5
+# The floor, at h of one unit. It leaves every row a say, which keeps the solution unique, and
+# it shrinks like h^3, which keeps its bias of the window's own order.
+_FLOOR = 0.15
+_NOISE_PER_UNIT = 3.0  # a row's noise in log odds at a usual rate; it gives an amount its unit
+_SHARPER = 8.0  # the threshold's logistic K is this much narrower than the window
+_LONGEST_STEP = 1.5  # windows by which a Newton step may move a row
+
+
+def base_model(sample: Sample) -> Glm:
+    """The regression with no window.
+
+    For a yes or no, each row carries a pseudo-observation at the mean response, as heavy as its
+    leverage. As in Firth's method, that keeps a level with a single outcome finite.
+    """
+    if not sample.binary:
+        return Glm(sample.matrix, sample.gain, sample.tame_w, sample.family)
+    pseudo = np.minimum(sample.leverage * (sample.n / sample.effective_size), 1)
+    y = (sample.gain + pseudo * sample.rate) / (1 + pseudo)
+    return Glm(sample.matrix, y, sample.tame_w * (1 + pseudo), sample.family)
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """
+    Attributes:
+        h: The bandwidth, in the index's units.
+        unit: The index's natural unit: one log odds, or a share of an amount's noise.
+        matrix: The rows.
+        cov: Of theta, in the regression with no window.
+        counted: The weights with which rows count towards tau.
+    """
+
+    tau: float
+    h: float
+    unit: float
+    matrix: Matrix
+    cov: Array
+    counted: Array
+    kernel: Kernel = KERNELS["gaussian"]
+
+    @classmethod
+    def default(cls, pilot: Point, sample: Sample, tau: float) -> "Window":
+        """The window that the precision of a regression with no window allows."""
+        glm, index, room = pilot.glm, pilot.index, min(tau, 1 - tau) / 2
+        low, high = (metrics.threshold(index, tau + side, sample.w) for side in (room, -room))
+        near = np.flatnonzero((index >= low) & (index <= high))
+        share = (glm.w[near] + 1e-100) / (glm.w[near] + 1e-100).sum()
+        noise = unit = 1.0
+        if not glm.family.binary:
+            squares = (glm.y - index) ** 2
+            # Where the boundary's rows happen to fit perfectly, the others still show the noise.
+            noise = max(share @ squares[near], np.average(squares, weights=glm.w)) + 1e-100
+            unit = float(np.sqrt(noise)) / _NOISE_PER_UNIT
+        spread = sample.w * (sample.gain - sample.rate) ** 2 + 1e-100
+        design_effect = spread @ sample.w / spread.sum()
+        cov = pilot.inverse * (noise * design_effect)
+        error = np.sqrt(np.sum(glm.matrix[near].gram(share) * cov))
+        return cls(tau, float(_WIDTH * np.sqrt(error * unit)), unit, glm.matrix, cov, sample.w)
+
+    def on(self, matrix: Matrix, counted: Array) -> "Window":
+        """The same window for other rows."""
+        shift = np.eye(matrix.width)
+        shift[0, 1:] = matrix.center - self.matrix.center
+        return replace(self, matrix=matrix, cov=shift @ self.cov @ shift.T, counted=counted)
+
+    @cached_property
+    def inverse_widths(self) -> Array:
+        variances = np.abs(self.matrix.quadratic(self.cov))
+        return self.kernel.width / np.sqrt(self.h**2 + _ROW_WIDTH**2 * variances)
+
+    @property
+    def floor(self) -> float:
+        return _FLOOR * min(self.h / self.unit, 1e3) ** 3
+
+    def boundary(self, index: Array, guess: float | None) -> "Boundary":
+        """The threshold b that selects a share tau."""
+        g, quota = min(self.h, self.unit) / _SHARPER, self.tau * self.counted.sum()
+        b = metrics.threshold(index, self.tau, self.counted) if guess is None else guess
+        rows = np.flatnonzero(np.abs(index - b) < 16 * g)
+        s, w, start = index[rows], self.counted[rows], b
+        quota -= self.counted @ (index - b >= 16 * g)
+        for _ in range(30):
+            parts = expit((s - b) / g)
+            density = w * parts * (1 - parts) / g
+            step = float(np.clip((w @ parts - quota) / (density.sum() + 1e-100), -g, g))
+            b += step
+            if abs(b - start) > 4 * g:
+                if guess is not None:
+                    return self.boundary(index, None)
+                break  # the boundary lies in a gap between rows
+            if abs(step) < 1e-4 * g:
+                break
+        return Boundary(b, g, rows, density)
+
+    def fit(self, glm: Glm, start: Array, tolerance: float = 1e-6) -> tuple["WindowPoint", bool]:
+        point, converged = newton(WindowPoint.at(self, glm, start, glm.matrix @ start), tolerance)
+        assert isinstance(point, WindowPoint)
+        return point, converged
+
+
+@dataclass(frozen=True, eq=False)
+class Boundary:
+    """The threshold `b` of width `g`, and the weight that a unit's fall in it adds, by row."""
+
+    b: float
+    g: float
+    rows: Array
+    density: Array
+
+
+@dataclass(frozen=True, eq=False)
+class WindowPoint(Point):
+    """`curvature` includes the window's movement with the index, at a fixed threshold.
+
+    Attributes:
+        weight: Each row's weight in the window.
+        tilt: The derivative of `residual` in the threshold.
+    """
+
+    window: Window
+    boundary: Boundary
+    weight: Array
+    tilt: Array
+
+    @classmethod
+    def at(
+        cls, window: Window, glm: Glm, theta: Array, index: Array, guess: float | None = None
+    ) -> "WindowPoint":
+        boundary, kernel = window.boundary(index, guess), window.kernel
+        peak = float(kernel.derivatives(np.zeros(1))[0][0])
+        residual, curvature, weight, tilt = np.empty((4, len(index)))
+        for block in blocks(len(index), 10):
+            slope, bend = glm.family.derivatives(glm.y[block], index[block])
+            narrowness, w = window.inverse_widths[block], glm.w[block] / peak
+            density, change = kernel.derivatives((index[block] - boundary.b) * narrowness)
+            np.multiply(density + window.floor * peak, w, out=weight[block])
+            np.multiply(weight[block], slope, out=residual[block])
+            np.multiply(change * narrowness, -w * slope, out=tilt[block])
+            np.add(weight[block] * bend, tilt[block], out=curvature[block])
+        return cls(glm, theta, index, residual, curvature, window, boundary, weight, tilt)
+
+    @cached_property
+    def _information(self) -> tuple[Array, Array]:
+        """The curvatures and their inverse. Away from a maximum they ignore the window's moves."""
+        matrix = self.glm.matrix
+        try:
+            return self.curvature, matrix.invert(matrix.gram(self.curvature))
+        except np.linalg.LinAlgError:
+            curvature = np.abs(self.curvature - self.tilt)
+            return curvature, matrix.invert(matrix.gram(curvature))
+
+    @property
+    def inverse(self) -> Array:
+        return self._information[1]
+
+    @property
+    def dispersion(self) -> float:
+        return (1 + self.window.floor) * (
+            1 if self.glm.family.binary else (_NOISE_PER_UNIT * self.window.unit) ** 2
+        )
+
+    @cached_property
+    def center(self) -> Array:
+        """The mean of X on the boundary, which is the threshold's derivative in theta."""
+        density = self.boundary.density
+        return self.glm.matrix[self.boundary.rows].sums(density / (density.sum() + 1e-100))
+
+    @cached_property
+    def _response(self) -> Array:
+        """What a unit's push on the threshold does to theta, the threshold's reaction included."""
+        direct = self.inverse @ self.glm.matrix.sums(self.tilt)
+        return direct / max(1 - self.center @ direct, 0.1)
+
+    @cached_property
+    def stepper(self) -> Array:
+        return self.inverse + np.outer(self._response, self.center @ self.inverse)
+
+    @property
+    def regression(self) -> Regression:
+        return Regression(self.glm.matrix, self.residual, *self._information, self.weight)
+
+    def equations(self) -> list[Equations]:
+        window, boundary = self.window, self.boundary
+        excess = window.counted * (expit((self.index - boundary.b) / boundary.g) - window.tau)
+        push = self._response / max(boundary.density.sum(), 1 / window.unit)
+        return [Equations(self.stepper, regression=self.regression), Equations.single(push, excess)]
+
+    def advanced(self, step: Array) -> "WindowPoint":
+        """The equations have no objective, so a step is kept short, and halved if it overshoots."""
+        move, narrowness = self.glm.matrix @ step, self.window.inverse_widths
+        length = 1.0
+        if np.abs(move).max() > _LONGEST_STEP * self.window.h:
+            # Rows far outside the window may move further, in proportion.
+            room = np.maximum(1 / narrowness, np.abs(self.index - self.boundary.b) / 2)
+            length /= max(1.0, np.max(np.abs(move) / room) / _LONGEST_STEP)
+        for _ in range(5):
+            theta, index = self.theta + length * step, self.index + length * move
+            guess = self.boundary.b + length * float(self.center @ step)
+            there = self.at(self.window, self.glm, theta, index, guess)
+            if step @ there.gradient > -0.7 * abs(step @ self.gradient):
+                break
+            length /= 2
+        return there

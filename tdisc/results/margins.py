@@ -1,0 +1,90 @@
+"""Marginal effects: how each column changes the chance of a positive, or the expected amount."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tdisc.core.scorers import Linear
+from tdisc.errors import TdiscError
+from tdisc.report import Report
+from tdisc.report.blocks import Table
+from tdisc.report.numbers import alike, fixed
+from tdisc.results.coefficients import Coefficients
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MarginalEffects:
+    """The derivative of the mean outcome in each column, with delta-method errors.
+
+    As in statsmodels' default, a dummy is treated like any other column.
+
+    Attributes:
+        margeff: The effects, by column.
+        margeff_se: Their standard errors.
+        at: Where they are taken: "averaged over the rows" or "at the boundary".
+    """
+
+    margeff: pd.Series
+    margeff_se: pd.Series
+    at: str
+    _fit: Coefficients
+
+    def table(self, alpha: float = 0.05) -> pd.DataFrame:
+        """`coef`, `error`, `t`, `dof`, `p`, `lower` and `upper`, by column."""
+        values = (
+            self.margeff.to_numpy(),
+            self.margeff_se.to_numpy(),
+            self._fit.uncertainty.dof[1:],
+        )
+        return pd.DataFrame(self._fit.tested(*values, alpha), self.margeff.index)
+
+    @property
+    def pvalues(self) -> pd.Series:
+        """Two-sided, with each coefficient's degrees of freedom."""
+        return self.table()["p"].rename(None)
+
+    def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
+        """Lower and upper limits, in columns 0 and 1."""
+        return self.table(alpha)[["lower", "upper"]].set_axis([0, 1], axis=1)
+
+    def summary(self, alpha: float = 0.05) -> Report:
+        """The table for a paper or a screen."""
+        rows = []
+        for name, row in self.table(alpha).iterrows():
+            cells = alike([row["coef"], row["error"], row["lower"], row["upper"]])
+            rows.append([str(name), *cells[:2], fixed(row["t"], 3), fixed(row["p"], 3), *cells[2:]])
+        header = ["", "dy/dx", "std err", "t", "P>|t|", f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"]
+        return Report(f"Marginal effects, {self.at}", [Table([header], [rows])])
+
+    def __repr__(self) -> str:
+        return self.summary().as_text()
+
+
+def marginal_effects(fit: Coefficients) -> MarginalEffects:
+    """At the boundary for a rule that was fitted there, and otherwise averaged over the rows."""
+    fit = fit.on_link
+    sample, method = fit.candidate.sample, fit.candidate.method
+    if fit.cov_type is None or not isinstance(fit.estimate.scorer, Linear):
+        raise TdiscError(
+            f"Marginal effects need a linear rule with standard errors, and {method.name!r} is "
+            "not one. Use contributions() or importance(), or method='smoothed'."
+        )
+    if fit.scale.note:
+        raise TdiscError(f"{fit.scale.note} So there are no marginal effects; see `params`.")
+    family, coef = method.family or sample.family, fit.theta[1:]
+    jacobian = np.eye(len(fit.theta))[1:]
+    if fit.estimate.boundary_share(fit.candidate.tau) is None:
+        slopes, bends = family.mean_derivatives(fit.scores)
+        sums, at = sample.matrix.sums(sample.w * bends / sample.n), "averaged over the rows"
+        gradient = np.append(sums[0], sums[1:] + sums[0] * sample.matrix.center)
+        slope, cov = slopes @ sample.w / sample.n, fit.uncertainty.estimable_cov(threshold=False)
+        jacobian = slope * jacobian + np.outer(coef, gradient)
+    else:
+        slope, bend = family.mean_derivatives(np.array(fit.threshold))
+        cov, at = fit.uncertainty.estimable_cov(threshold=True), "at the boundary"
+        jacobian = np.column_stack([slope * jacobian, bend * coef])
+    errors = np.sqrt(np.abs(np.vecdot(jacobian @ cov, jacobian))) + 0 * fit.errors[1:]
+    return MarginalEffects(
+        pd.Series(slope * coef, fit.names), pd.Series(errors, fit.names), at, fit
+    )
