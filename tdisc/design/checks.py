@@ -1,84 +1,61 @@
-"""Refusals of factors that would give a wrong fit without any error."""
+"""Rows that cannot be scored, and terms whose value for a row depends on the other rows."""
 
-import re
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from tdisc.design.columns import Column, listed
-from tdisc.design.expressions import Columns, Expression, Value
+from tdisc.design.columns import Column
+from tdisc.design.expressions import Code, Columns, Expression, Value
 from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
 
 LARGEST = 1e140  # sums of squares must not overflow
-_FEW = 20  # more distinct whole numbers than this are measurements rather than codes
-_NUMBER = re.compile(r"[-+−(]?[$€£¥]? ?[-+]?[.,]?\d[\d.,' \xa0]*(e[-+]?\d+)? ?[%$€£¥]?\)?", re.I)
-_WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ?[^\W\d]{1,8}")
-_WHOLE = re.compile(r"[-+]?\d+")
-_PADDED = re.compile(r"0\d+")
-_DATE = re.compile(r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\3\d{2,4})([ T].*)?")
-_BLANKS = {"", "-", "--", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none"}
+_MOST_TRIALS = 5000  # code that fails more often than this has more wrong with it than a few rows
 
 
-def check_usable(column: Column) -> None:
-    """Refuse dates as regressors."""
-    if column.kind == "date":
-        raise _dates(column.name, "dates or durations")
+@dataclass(frozen=True)
+class Faults:
+    """Rows that cannot be scored. They are refused, or if `tolerated` noted with their cause."""
 
+    tolerated: bool = False
+    found: list[tuple[Array, str]] = field(default_factory=list)
 
-def _dates(name: str, what: str) -> TdiscError:
-    return TdiscError(
-        f"{name!r} holds {what}. Convert them to numbers first: for dates, "
-        f"(pd.to_datetime(df[{name!r}]) - pd.Timestamp('2000-01-01')).dt.days or .dt.year; for "
-        f"durations, .dt.days. For a dummy per value, write {_as_categories(name)}."
-    )
+    def add(self, rows: Array, cause: str, refusal: TdiscError) -> None:
+        if not self.tolerated:
+            raise refusal
+        self.found.append((rows, cause))
 
-
-def _as_categories(name: str) -> str:
-    return f"C({name})" if name.isidentifier() or name.endswith(")") else f"C(`{name}`)"
-
-
-def check_text(name: str, labels: list[Any], n: int) -> None:
-    """Refuse text that is not categories: numbers, dates or identifiers."""
-    texts = [label.strip() for label in labels[:2000] if isinstance(label, str)]
-    filled = [text for text in texts if text.lower() not in _BLANKS]
-    if 2 * sum(bool(_DATE.fullmatch(text)) for text in filled) > len(filled):
-        raise _dates(name, f"dates as text, such as {filled[0]!r}")
-    numbers = [text for text in filled if _NUMBER.fullmatch(text)]
-    coded = any(map(_PADDED.fullmatch, numbers))
-    many = len(labels) > _FEW and not coded
-    if many:
-        numbers += filter(_WITH_UNIT.fullmatch, filled)
-    if 2 * len(numbers) > len(filled):
-        odd = [text for text in numbers if not _WHOLE.fullmatch(text)]
-        if not coded and len(numbers) == len(filled):
-            odd += [text for text in texts if text.lower() in _BLANKS]
-        if odd or many:
-            words = sorted(set(texts) - set(numbers))
-            examples = list(dict.fromkeys(words[:2] + odd[:2] + numbers[:2]))
-            raise TdiscError(
-                f"{name!r} holds numbers as text, such as {listed(examples)}. Convert it with "
-                f"pd.to_numeric, or write {_as_categories(name)} if the values are categories."
+    def add_undefined(self, name: str, rows: Array | None) -> None:
+        """The mask of rows in which a value is not finite, although its inputs are there."""
+        if rows is not None and rows.any():
+            refusal = TdiscError(
+                f"{name!r} is infinite, undefined or too large to square in {rows.sum():,} of the "
+                "rows. Drop those rows, set the input to NaN there, or change the term (np.log1p "
+                "allows zeros)."
             )
-    if len(labels) > max(_FEW, n / 2):
-        raise TdiscError(
-            f"{name!r} has {len(labels):,} distinct values in {n:,} rows, like an identifier: too "
-            f"many levels for a dummy each. Leave it out, as in 'y ~ . - {name}', or group them."
-        )
+            self.add(rows, f"an infinite or undefined {name!r}", refusal)
 
 
-def check_complete(column: Column) -> None:
-    """Refuse a computed column that is undefined although its inputs are there."""
-    if column.missing is not None:
-        raise not_finite(column.name, int(column.missing.sum()))
+REFUSE = Faults()
 
 
-def not_finite(name: str, count: int) -> TdiscError:
-    return TdiscError(
-        f"{name!r} is infinite, undefined or too large to square in {count:,} of the rows. Drop "
-        "those rows, set the input to NaN there, or change the term (np.log1p allows zeros)."
-    )
+def failing_rows(expression: Expression, columns: Columns, rows: Array) -> Array:
+    """A mask of the rows for which a term's Python code raises, found by halving."""
+    failing = np.zeros(len(rows), dtype=bool)
+    pending = [(0, len(rows))] if isinstance(expression.body, Code) and len(rows) else []
+    trials = 0
+    while pending:
+        start, stop = pending.pop()
+        try:
+            expression.evaluate(columns, rows[start:stop])
+        except TdiscError:
+            if (trials := trials + 1) > _MOST_TRIALS:
+                raise
+            middle = (start + stop) // 2
+            failing[start] = middle == start
+            pending += [(start, middle), (middle, stop)] if middle > start else []
+    return failing
 
 
 def is_rowwise(expression: Expression, columns: Columns, rows: Array | None, value: Value) -> bool:

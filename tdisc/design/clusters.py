@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tdisc.design.columns import Column
+from tdisc.design.levels import check_spelling
 from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
 
@@ -27,8 +28,10 @@ def clusterings(columns: Sequence[Column]) -> dict[str, Array]:
     return dict(found)
 
 
-def check_several(column: Column) -> None:
-    if len(column.used()) < 2:
+def check_clusters(column: Column) -> None:
+    labels = [column.levels[code] for code in column.used()]
+    check_spelling(column.name, labels, f"use pd.factorize(df[{column.name!r}])[0]")
+    if len(labels) < 2:
         raise TdiscError(
             f"The groups {column.name!r} form a single cluster, and clustered errors need several. "
             "Choose a finer grouping, or leave out groups=."

@@ -1,6 +1,8 @@
 """One column of data in the form that the rest of the intake sees, whatever its library."""
 
-from collections.abc import Collection
+import math
+import unicodedata
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, Literal
@@ -15,6 +17,9 @@ Kind = Literal["number", "bool", "text", "category", "date", "other"]
 
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 _DATES = ("date", "datetime", "datetime64", "timedelta", "timedelta64", "time", "period")
+# What may pad a label: spaces, tabs, line ends, and no-break, typographic or invisible spaces.
+SPACES = " \t\n\r\xa0\u2002\u2003\u2009\u200b\u202f\u3000\ufeff"
+_POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])  # those that a double holds exactly
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +31,7 @@ class Column:
             otherwise a pandas array. Arbitrary where `missing`.
         missing: A mask, or None if nothing is missing.
         levels: A category's are in the user's order, those of text in no order.
+        single: Whether the numbers are, or in the fit were, float32.
     """
 
     name: str
@@ -34,6 +40,7 @@ class Column:
     missing: Array | None = None
     levels: list[Any] = field(default_factory=list)
     ordered: bool = False
+    single: bool = False
 
     @property
     def is_numeric(self) -> bool:
@@ -62,11 +69,16 @@ class Column:
         present = slice(None) if self.missing is None else ~self.missing
         codes = np.full(len(self.values), -1)
         codes[present], levels = pd.factorize(self.values[present])
-        return Column(self.name, "text", codes, self.missing, levels.tolist())
+        column = Column(self.name, "text", codes, self.missing, levels.tolist())
+        return relabelled(column, as_decimals(levels).tolist()) if self.single else column
+
+    def as_decimals(self) -> "Column":
+        return replace(self, values=as_decimals(self.values), single=False) if self.single else self
 
     def used(self) -> list[int]:
-        """Positions of the levels that occur in a labelled column without missing values."""
-        return np.flatnonzero(np.bincount(self.values)).tolist()
+        """Positions of the levels that occur in a labelled column."""
+        codes = self.values if self.missing is None else self.values[~self.missing]
+        return np.flatnonzero(np.bincount(codes)).tolist()
 
     def series(self, floats: bool) -> pd.Series:
         """A copy for a formula's expressions to work on; numbers as float64 if `floats`."""
@@ -101,7 +113,8 @@ def from_numbers(name: str, values: Array, missing: Array | None = None) -> Colu
     if values.dtype.kind == "f":
         missing = np.isnan(values) if missing is None else missing | np.isnan(values)
     kind: Kind = "bool" if values.dtype.kind == "b" else "number"
-    return Column(name, kind, values, None if missing is None else mask_or_none(missing))
+    missing = None if missing is None else mask_or_none(missing)
+    return Column(name, kind, values, missing, single=values.dtype == np.float32)
 
 
 def from_codes(
@@ -111,11 +124,45 @@ def from_codes(
     return Column(name, kind, codes, mask_or_none(codes < 0), levels, ordered)
 
 
+def relabelled(column: Column, labels: Sequence[Any]) -> Column:
+    """The column with new labels for its levels. Equal ones merge, and None is missing."""
+    position: dict[Any, int] = {}
+    recode = [-1 if x is None else position.setdefault(x, len(position)) for x in labels]
+    codes = column.values
+    if len(position) < len(recode):
+        codes = np.array([*recode, -1], dtype=np.int32)[codes]
+    return from_codes(column.name, column.kind, codes, list(position), column.ordered)
+
+
+def tidy(label: Any) -> Any:
+    """Text without the spaces around it, its accents in one form, and None if it is blank."""
+    if isinstance(label, bytes):
+        label = label.decode(errors="backslashreplace")
+    if not isinstance(label, str):
+        return label
+    return unicodedata.normalize("NFC", label.strip(SPACES)) or None
+
+
+def as_decimals(values: Array) -> Array:
+    """Float32 values as the decimals of up to seven digits that they stand for, such as 0.2.
+
+    The steps are plain arithmetic, so that SQL can repeat them.
+    """
+    values = values.astype(float)
+    with np.errstate(all="ignore"):
+        size = np.abs(values)
+        usual = (size > 1e-15) & (size < 1e7)
+        unit = _POWERS_OF_TEN[np.where(usual, 6 - np.floor(np.log10(size)), 0).astype(int)]
+        short = np.floor(values * unit + 0.5) / unit
+        return np.where(usual & (np.abs(short - values) <= size * 2.0**-24), short, values)
+
+
 def from_pandas(name: str, series: pd.Series) -> Column:
     dtype: Any = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         array: Any = series.array
-        levels = dtype.categories.tolist()
+        single = dtype.categories.dtype == np.float32
+        levels = (as_decimals(dtype.categories.to_numpy()) if single else dtype.categories).tolist()
         return from_codes(name, "category", array.codes, levels, bool(dtype.ordered))
     if dtype.kind in "biuf":
         if not hasattr(dtype, "numpy_dtype"):
@@ -126,8 +173,11 @@ def from_pandas(name: str, series: pd.Series) -> Column:
         return _opaque(name, "date", series)
     try:
         codes, distinct = pd.factorize(series)
-    except (TypeError, NotImplementedError):  # lists and the like
-        return _opaque(name, "other", series)
+    except (TypeError, NotImplementedError):  # lists and the like, or Stata's .a to .z
+        marks = [type(value).__name__ == "StataMissingValue" for value in series]
+        if not any(marks):
+            return _opaque(name, "other", series)
+        return from_pandas(name, series.mask(marks, series.map(str)))
     return _from_objects(name, series, codes, np.asarray(distinct, dtype=object))
 
 
@@ -138,11 +188,13 @@ def _opaque(name: str, kind: Kind, series: pd.Series) -> Column:
 def _from_objects(name: str, series: pd.Series, codes: Array, distinct: Array) -> Column:
     """Judge a column by its distinct values, since its dtype does not tell."""
     content = pd.api.types.infer_dtype(distinct)
+    if content.startswith("mixed") and (blank := [x for x in distinct if tidy(x) is None]):
+        return from_pandas(name, series.mask(series.isin(blank)))  # empty cells among numbers
     if content in ("string", "bytes", "interval"):
         return from_codes(name, "text", codes, distinct.tolist())
     if content in _DATES:
         dates = pd.to_datetime(series, errors="coerce") if content == "date" else series
-        return _opaque(name, "date", dates)
+        return _opaque(name, "date", dates.infer_objects())
     if any(isinstance(value, str) for value in distinct):  # a spreadsheet's 0, 1, 2, "3+"
         merged, levels = pd.factorize(np.array([as_text(value) for value in distinct], object))
         return from_codes(name, "text", np.append(merged, -1)[codes], levels.tolist())
@@ -164,3 +216,16 @@ def _is_real(value: Any) -> bool:
 def as_text(value: Any) -> str:
     """The value as a file would spell it: 2.0 is "2"."""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def as_number(value: Any) -> float | None:
+    """The number that a file reader would make of this label, if any."""
+    if isinstance(value, str):
+        value = {"true": 1, "false": 0}.get(value.strip().lower(), value)
+        if isinstance(value, str) and "_" in value:  # float() reads "1_2" as 12
+            return None
+    try:
+        number = float(str(value) if isinstance(value, np.float32) else value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None

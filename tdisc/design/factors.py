@@ -1,16 +1,17 @@
 """How a factor's values become design columns: as they are, or through contrasts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from formulaic.transforms.contrasts import Contrasts, CustomContrasts
+from formulaic.transforms.contrasts import Contrasts, CustomContrasts, TreatmentContrasts
 
-from tdisc.design.checks import check_complete, check_text, check_usable
-from tdisc.design.columns import Column, as_text, listed
+from tdisc.design.checks import REFUSE, Faults
+from tdisc.design.columns import Column, as_number, as_text, listed, tidy
 from tdisc.design.expressions import Expression, Value
+from tdisc.design.levels import check_levels, dates_refused
 from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
 
@@ -31,7 +32,10 @@ class Numeric:
     def name(self, field: int) -> str:
         return self.names[field]
 
-    def writer(self, value: Value) -> Writer:
+    def key(self, field: int) -> str:
+        return self.expression.key + self.names[field].removeprefix(self.expression.name)
+
+    def writer(self, value: Value, faults: Faults) -> Writer:
         names = tuple(column.name for column in value.columns)
         if names != self.names or not all(column.is_numeric for column in value.columns):
             raise TdiscError(
@@ -56,13 +60,14 @@ class Categorical:
     """Labels. The first fields are the levels' indicators, and the rest are the contrasts.
 
     Attributes:
-        contrasts: Levels by contrasts; None compares each level with the first.
+        contrasts: Levels by contrasts; None compares each level with the one at `reference`.
     """
 
     expression: Expression
     levels: tuple[Any, ...]
     contrasts: Array | None = None
     contrast_names: tuple[str, ...] = ()
+    reference: int = 0
     discrete = True
 
     def fields(self, reduced: bool) -> range:
@@ -73,40 +78,62 @@ class Categorical:
         return range(count, count + extra)
 
     def name(self, field: int) -> str:
-        contrast = field - len(self.levels)
-        if contrast < 0:
-            return f"{self.expression.name}[{self._spelt(field)}]"
-        if self.contrasts is None:
-            return f"{self.expression.name}[T.{self._spelt(contrast + 1)}]"
-        return self.contrast_names[contrast]
+        if (position := self.indicated(field)) is None:
+            return self.contrast_names[field - len(self.levels)]
+        return f"{self.expression.name}[{'' if position == field else 'T.'}{self._spelt(position)}]"
 
     def _spelt(self, position: int) -> str:
+        level = self.levels[position]
+        if isinstance(level, float) and abs(level) < 1e7 and float(np.float32(level)) == level:
+            level = float(str(np.float32(level)))
         # Code works on floats, but C(age // 10) should still read [T.3].
-        computed = "_series" in (self.expression.source or "")
-        return (as_text if computed else str)(self.levels[position])
+        return str(level) if self.expression.is_column else as_text(level)
+
+    def indicated(self, field: int) -> int | None:
+        """The position of the level that the field is a dummy for, if it is one."""
+        contrast = field - len(self.levels)
+        if contrast < 0:
+            return field
+        return contrast + (contrast >= self.reference) if self.contrasts is None else None
+
+    def key(self, field: int) -> str:
+        """It names what the column compares, since g[T.b] depends on the reference level."""
+        subject, position = self.expression.key, self.indicated(field)
+        if position is None:
+            return subject + self.name(field).removeprefix(self.expression.name)
+        level, base = self.levels[position], self.levels[self.reference]
+        if position == field:
+            return f"{subject}[{as_text(level)}]"
+        dummy = len(self.levels) == 2 and (level, base) == (1, 0)
+        return subject if dummy else f"{subject}[{as_text(level)} - {as_text(base)}]"
 
     @cached_property
     def _positions(self) -> dict[Any, int]:
         return {level: position for position, level in enumerate(self.levels)}
 
-    def writer(self, value: Value) -> Writer:
-        column = value.single.labelled()
-        check_complete(column)
-        recode = [self._positions.get(level, -1) for level in column.levels]
-        codes = np.array(recode, dtype=np.int16).take(column.values)
+    def _position(self, label: Any) -> int:
+        """A saved rule knows levels such as intervals by their text."""
+        plain = label in self._positions or isinstance(label, str | int | float)
+        return self._positions.get(label if plain else str(label), -1)
+
+    def writer(self, value: Value, faults: Faults) -> Writer:
+        column, name = value.single.labelled(), self.expression.name
+        faults.add_undefined(name, column.missing)
+        recode = [self._position(level) for level in column.levels]
+        codes = np.array([*recode, 0], dtype=np.int32).take(column.values)
         if -1 in recode and codes.min() < 0:
             unseen = [column.levels[code] for code in np.unique(column.values[codes < 0])]
-            raise TdiscError(
-                f"{self.expression.name!r} has levels that the fit has not seen: {listed(unseen)}. "
+            refusal = TdiscError(
+                f"{name!r} has levels that the fit has not seen: {listed(unseen)}. "
                 f"Recode them to a fitted level ({listed(self.levels)}) or to missing, or refit."
             )
+            faults.add(codes < 0, f"a level of {name!r} that the fit has not seen", refusal)
 
         def write(field: int, out: Array) -> None:
-            contrast = field - len(self.levels)
-            if contrast < 0 or self.contrasts is None:
-                out[:] = codes == (field if contrast < 0 else contrast + 1)
+            if (position := self.indicated(field)) is not None:
+                out[:] = codes == position
             else:
-                out[:] = self.contrasts[:, contrast].take(codes)
+                out[:] = np.asarray(self.contrasts)[:, field - len(self.levels)].take(codes)
 
         return write
 
@@ -119,17 +146,18 @@ def learn(expression: Expression, value: Value, most_levels: int) -> tuple[Facto
     marked = value.marked
     if marked is None:
         for column in value.columns:
-            check_usable(column)
+            if column.kind == "date":
+                raise dates_refused(column.name, "dates or durations")
         if all(column.is_numeric for column in value.columns):
             names = tuple(column.name for column in value.columns)
             return Numeric(expression, names, all(map(_is_binary, value.columns))), value
     if len(value.columns) != 1:
         raise TdiscError(f"{expression.name} gives several columns of labels. Use a term for each.")
     column = value.single.labelled()
-    check_complete(column)
-    levels = [column.levels[code] for code in column.used()]
-    if marked is None and column.kind == "text":
-        check_text(column.name, levels, len(column.values))
+    REFUSE.add_undefined(column.name, column.missing)
+    levels, order = [column.levels[code] for code in column.used()], expression.order
+    if marked is None:
+        check_levels(replace(column, kind="category") if order else column, expression.constants)
     if len(levels) > most_levels:
         raise TdiscError(
             f"{expression.name!r} has {len(levels):,} levels, and a design may have at most "
@@ -137,12 +165,12 @@ def learn(expression: Expression, value: Value, most_levels: int) -> tuple[Facto
         )
     if marked is not None and marked.levels is not None:
         levels = _in_given_order(expression.name, levels, list(marked.levels))
-    elif column.kind == "text":
-        levels = _sorted(levels)
+    elif column.kind == "text" or order:
+        rank = {label: position for position, label in enumerate(order or ())}
+        levels = sorted(_sorted(levels), key=lambda label: rank.get(label, len(rank)))
     if marked is None or marked.contrasts is None or len(levels) == 1:
         return Categorical(expression, tuple(levels)), Value([column])
-    coding = _coding(expression.name, marked.contrasts, levels)
-    return Categorical(expression, tuple(levels), *coding), Value([column])
+    return _coded(expression, marked.contrasts, levels), Value([column])
 
 
 def _is_binary(column: Column) -> bool:
@@ -159,22 +187,35 @@ def _sorted(levels: list[Any]) -> list[Any]:
         return sorted(levels, key=str)
 
 
+def _level_meant(label: Any, levels: list[Any]) -> Any:
+    """The level that the user's label stands for: "North" for "North ", or "1" for 1."""
+    spellings = (label, tidy(label), as_number(label), as_text(label))
+    return next((spelling for spelling in spellings if spelling in levels), label)
+
+
 def _in_given_order(name: str, levels: list[Any], given: list[Any]) -> list[Any]:
+    given = [_level_meant(label, levels) for label in given]
     if others := [level for level in levels if level not in given]:
         raise TdiscError(f"{name} does not list {listed(others)}. Add them to its levels.")
     return sorted(levels, key=given.index)
 
 
-def _coding(name: str, contrasts: Any, levels: list[Any]) -> tuple[Array, tuple[str, ...]]:
+def _coded(expression: Expression, contrasts: Any, levels: list[Any]) -> Categorical:
+    name = expression.name
     try:
         if isinstance(contrasts, type):
             contrasts = contrasts()
         if not isinstance(contrasts, Contrasts):
             contrasts = CustomContrasts(contrasts)
+        if isinstance(contrasts, TreatmentContrasts):
+            contrasts = replace(contrasts, base=_level_meant(contrasts.base, levels))
+            (base,) = set(levels) - set(contrasts.get_coding_column_names(levels))
+            return Categorical(expression, tuple(levels), reference=levels.index(base))
         matrix = contrasts.get_coding_matrix(levels, reduced_rank=True)
     except (ValueError, TypeError, IndexError) as error:
         raise TdiscError(
             f"The contrasts of {name} do not suit its levels, {listed(levels)}: {error}"
         ) from error
     pattern = contrasts.get_factor_format(levels, reduced_rank=True)
-    return matrix.to_numpy(float), tuple(pattern.format(name=name, field=x) for x in matrix.columns)
+    names = tuple(pattern.format(name=name, field=field) for field in matrix.columns)
+    return Categorical(expression, tuple(levels), matrix.to_numpy(float), names)

@@ -1,5 +1,6 @@
 """A formula's text becomes its outcome and terms. The grammar is formulaic's."""
 
+import ast
 import math
 import re
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ from tdisc.errors import TdiscError
 
 _STRING_OR_QUOTED = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|`([^`]*)`""")
 _ALIAS = re.compile(r"_quoted_([0-9a-f]*)_")
+_CHAIN = re.compile(r"_chain_([0-9a-f]*)_\(\)")
+_TOKEN = re.compile(rf"{_STRING_OR_QUOTED.pattern}|[\w.]+|.", re.S)
 _PARSER = DefaultFormulaParser()
 _MOST_TERMS = 5000  # far more than a design may have columns; expanding them would take long
 
@@ -57,7 +60,33 @@ def _alias(name: str) -> str:
 
 
 def _with_backticks(text: str) -> str:
+    text = _CHAIN.sub(lambda match: bytes.fromhex(match[1]).decode(), text)
     return _ALIAS.sub(lambda match: f"`{unquoted(match[0])}`", text)
+
+
+def _hide_chains(text: str) -> str:
+    """Spell `log(x).clip(0)` or `(a - b).dt.days` as one call, which the grammar can read."""
+    tokens = [match[0] for match in _TOKEN.finditer(text)]
+    groups: list[str] = []  # the tokens, with each outermost bracket as one
+    depth = 0
+    for token in tokens:
+        if depth:
+            groups[-1] += token
+        else:
+            groups.append(token)
+        depth += (token in "([{") - (token in ")]}")
+    for start, group in enumerate(groups):
+        if not re.match(r"[\w(]", group):
+            continue
+        stop = start + 1
+        while stop < len(groups) and re.match(r"[(\[]|\.[^\W\d]", groups[stop]):
+            stop += 1
+        if any(link[0] == "." for link in groups[start + 1 : stop]):
+            code = ast.unparse(ast.parse("".join(groups[start:stop])))
+            groups[start:stop] = [f"_chain_{code.encode().hex()}_()"]
+        elif group[0] == "(" and not (start and re.search(r"[\w)\]]$", groups[start - 1])):
+            groups[start] = f"({_hide_chains(group[1:-1])}{group[1:][-1:]}"
+    return "".join(groups)
 
 
 @lru_cache(maxsize=256)
@@ -66,6 +95,7 @@ def parse(formula: str, others: tuple[str, ...] = ()) -> Formula:
     text = _STRING_OR_QUOTED.sub(lambda match: match[1] or _alias(match[2]), formula)
     context = {"__formulaic_variables_available__": ["_no_column_"]}
     try:
+        text = _hide_chains(text)
         tree: Any = _PARSER.get_ast(text, context=context)
         nodes = list(_walk(tree))
         _check_operators(formula, tree, nodes)
@@ -138,7 +168,8 @@ def _pieces(term: Any) -> tuple[Piece, ...]:
     pieces = []
     for factor in term.factors:
         if factor.eval_method is Factor.EvalMethod.PYTHON:
-            pieces.append(Piece(factor.expr, True))
+            chain = _CHAIN.fullmatch(factor.expr)
+            pieces.append(Piece(bytes.fromhex(chain[1]).decode() if chain else factor.expr, True))
         elif factor.eval_method is Factor.EvalMethod.LOOKUP:
             pieces.append(Piece(unquoted(factor.expr), False))
         elif factor.expr != "1":

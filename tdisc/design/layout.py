@@ -8,7 +8,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from tdisc.design.checks import LARGEST, not_finite
+from tdisc.design.checks import LARGEST, REFUSE, Faults
 from tdisc.design.columns import listed
 from tdisc.design.expressions import Columns, Expression, Value
 from tdisc.design.factors import Categorical, Factor
@@ -30,6 +30,10 @@ class Slot:
     parts: tuple[tuple[Factor, int], ...]
 
     @property
+    def key(self) -> str:
+        return ":".join(sorted(factor.key(field) for factor, field in self.parts))
+
+    @property
     def discrete(self) -> bool:
         return all(factor.discrete for factor, _ in self.parts)
 
@@ -45,11 +49,11 @@ class Layout:
     def expressions(self) -> list[Expression]:
         return [factor.expression for factor in self.factors]
 
-    def matrix(self, columns: Columns, rows: Rows) -> Array:
+    def matrix(self, columns: Columns, rows: Rows, faults: Faults = REFUSE) -> Array:
         if not rows.n:
             return np.empty((0, len(self.slots)), order="F")
         values = {x: x.expression.evaluate(columns, rows.subset) for x in self.factors}
-        return fill(self.slots, values, rows.n)
+        return fill(self.slots, values, rows.n, faults)
 
 
 def lay_out(terms: Sequence[Sequence[Factor]], n: int) -> tuple[list[Slot], list[str]]:
@@ -121,10 +125,12 @@ def _check_width(widths: Mapping[str, int], n: int) -> None:
     )
 
 
-def fill(slots: Sequence[Slot], values: Mapping[Factor, Value], n: int) -> Array:
+def fill(
+    slots: Sequence[Slot], values: Mapping[Factor, Value], n: int, faults: Faults = REFUSE
+) -> Array:
     """The design matrix, column-major. Each column is written in place."""
     x = np.empty((n, len(slots)), order="F")
-    writers = {factor: factor.writer(value) for factor, value in values.items()}
+    writers = {factor: factor.writer(value, faults) for factor, value in values.items()}
     spare = np.empty(n)
     with np.errstate(all="ignore"):
         for slot, out in zip(slots, x.T, strict=True):
@@ -134,5 +140,5 @@ def fill(slots: Sequence[Slot], values: Mapping[Factor, Value], n: int) -> Array
                 writers[other](field, spare)
                 out *= spare
             if (others or not isinstance(factor, Categorical)) and not out @ out < LARGEST**2:
-                raise not_finite(slot.name, max(int(np.sum(~(np.abs(out) < LARGEST))), 1))
+                faults.add_undefined(slot.name, ~(np.abs(out) < LARGEST))
     return x

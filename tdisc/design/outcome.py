@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tdisc.design.checks import LARGEST, check_complete, not_finite
-from tdisc.design.columns import Column, listed
+from tdisc.design.checks import LARGEST, REFUSE
+from tdisc.design.columns import Column, as_number, listed, tidy
 from tdisc.design.expressions import Expression, Value
-from tdisc.design.variables import as_number, as_numbers
+from tdisc.design.variables import as_numbers
 from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
 
@@ -82,8 +82,7 @@ class Outcome:
         if self.labels is not None:
             return self.labels.encode(column.labelled())
         amounts = as_numbers(column, f"The amounts {column.name!r} are not numbers")
-        if count := np.count_nonzero(~(np.abs(amounts) < LARGEST)):
-            raise not_finite(column.name, int(count))
+        REFUSE.add_undefined(column.name, ~(np.abs(amounts) < LARGEST))
         return amounts
 
 
@@ -91,7 +90,7 @@ def outcome_column(expression: Expression, value: Value) -> Column:
     if len(value.columns) != 1:
         raise TdiscError(f"The outcome {expression.name} must be one column.")
     column = value.single
-    check_complete(column)
+    REFUSE.add_undefined(column.name, column.missing)
     return column
 
 
@@ -120,7 +119,9 @@ def _meaning(label: Any) -> Any:
     if np.ndim(label):
         return repr(label)
     number = as_number(label)
-    return label if number is None else number
+    return (
+        tidy(label if isinstance(label, str | bytes) else str(label)) if number is None else number
+    )
 
 
 def _plain(label: Any) -> Any:

@@ -9,17 +9,21 @@ import numpy as np
 from tdisc.core.sample import Sample
 from tdisc.design.binding import bind
 from tdisc.design.checks import depends_on_batch, is_rowwise
-from tdisc.design.clusters import check_several, clusterings
+from tdisc.design.clusters import check_clusters, clusterings
+from tdisc.design.codes import code_note, measured
 from tdisc.design.columns import listed
 from tdisc.design.expressions import Columns, Expression, Value
 from tdisc.design.factors import Factor, learn
 from tdisc.design.formula import parse
+from tdisc.design.habits import check_habits
 from tdisc.design.layout import MAX_COLUMNS, Layout, fill, lay_out
+from tdisc.design.levels import check_matches, check_numbers
 from tdisc.design.outcome import Labels, Outcome, one_value, outcome_column
 from tdisc.design.roles import Roles
 from tdisc.design.rows import Rows, check_repeats, usable_rows
 from tdisc.design.schema import Design, Schema, Treatment, required_columns
 from tdisc.design.tables import Table, unknown_column
+from tdisc.design.terms.translate import translated
 from tdisc.design.variables import Variable
 from tdisc.errors import TdiscError, check_choice, warn
 from tdisc.numerics.arrays import Array
@@ -70,11 +74,21 @@ def prepare(
         treatment=treatment,
     )
     table = Table(data)
-    response, terms, confounders = _bound(formula, controls, table, roles, context or {})
-    expressions = [response, *(x for term in terms + confounders for x in term)]
-    inputs = dict.fromkeys(name for x in expressions for name in x.inputs)
+    try:
+        response, terms, confounders = _bound(formula, controls, table, roles, context or {})
+    except TdiscError:
+        check_habits(f"{formula} {controls or ''}", table.names)
+        raise
+    bound = list(dict.fromkeys([response, *(x for term in terms + confounders for x in term)]))
+    inputs = dict.fromkeys(name for x in bound for name in x.inputs)
     columns = {name: table.column(name) for name in dict.fromkeys([*inputs, *roles.columns])}
-    rows = usable_rows(len(table.index), columns, required_columns(expressions), roles)
+    rows = usable_rows(len(table), columns, required_columns(bound), roles)
+    check_repeats(roles, rows.n, len(bound))
+    learnt = {x: translated(x, columns, rows.subset) for x in bound}
+    response = learnt[response]
+    terms, confounders = (
+        [[learnt[x] for x in term] for term in side] for side in (terms, confounders)
+    )
 
     target, y = _learn_outcome(response, columns, rows, outcome == "amount", positive)
     layout, x, constant = _learn_layout(terms, columns, rows, roles)
@@ -85,8 +99,8 @@ def prepare(
         if controls is not None:
             adjusted, z = _learn_controls(confounders, columns, rows, roles, y)
             assignment = Treatment(arms, controls, adjusted, learner)
-    clusters, notes = _learn_clusters(roles.groups, columns, rows)
-    variables = {name: Variable.of(columns[name]) for name in inputs}
+    clusters, nested = _learn_clusters(roles.groups, columns, rows)
+    variables, codes = _learn_variables(list(learnt.values()), target, roles, columns, rows)
     roles = replace(roles, groups=tuple(clusters))
     schema = Schema(formula, roles, target, layout, variables, assignment)
     sample = schema.sample(x, y, z, clusters.values(), columns, rows)
@@ -94,6 +108,9 @@ def prepare(
 
     sample, layout, redundant = _without_redundant(sample, layout, constant)
     schema = replace(schema, layout=layout)
+    for note in (*rows.notes, *codes):
+        warn(note)
+    notes = (*rows.notes, *codes, *nested)
     return Design(sample, schema, table.index, rows.positions, rows.dropped, redundant, notes)
 
 
@@ -148,7 +165,7 @@ def _bound(
         terms = parsed.terms
         if parsed.has_dot:
             taken = {*response.inputs, *roles.outside_dot}
-            others = tuple(name for name in table.names if name not in taken)
+            others = tuple(name for name in table.data_names if name not in taken)
             terms = parse(text, others).terms if others else ()
         pieces = dict.fromkeys(piece for term in terms for piece in term)
         bound = {piece: bind(piece, table.names, context) for piece in pieces}
@@ -178,7 +195,7 @@ def _bound(
 def _learn_outcome(
     response: Expression, columns: Columns, rows: Rows, amount: bool, positive: Any
 ) -> tuple[Outcome, Array]:
-    value = response.evaluate(columns, rows.subset)
+    value = _evaluated(response, columns, rows.subset)
     column = outcome_column(response, value)
     column = column if amount else column.labelled()
     labels = None if amount else Labels.learn("outcome", column, positive)
@@ -194,7 +211,6 @@ def _learn_layout(
 ) -> tuple[Layout, Array, list[str]]:
     """The terms' layout and matrix, and those with no column because a factor has one level."""
     expressions = dict.fromkeys(expression for term in terms for expression in term)
-    check_repeats(roles, rows.n, len(expressions))
     values = dict(_learn_factor(expression, columns, rows.subset) for expression in expressions)
     factors = {factor.expression: factor for factor in values}
     slots, constant = lay_out([[factors[x] for x in term] for term in terms], rows.n)
@@ -205,10 +221,40 @@ def _learn_layout(
 def _learn_factor(
     expression: Expression, columns: Columns, rows: Array | None
 ) -> tuple[Factor, Value]:
-    value = expression.evaluate(columns, rows)
+    value = _evaluated(expression, columns, rows)
     if not is_rowwise(expression, columns, rows, value):
         raise depends_on_batch(expression.name)
     return learn(expression, value, MAX_COLUMNS + 1)
+
+
+def _evaluated(expression: Expression, columns: Columns, rows: Array | None) -> Value:
+    check_matches(expression, columns)
+    try:
+        return expression.evaluate(columns, rows)
+    except TdiscError:
+        check_habits(expression.name, columns)
+        for name in expression.inputs:  # numbers read as labels are the likely cause
+            if columns[name].is_labelled:
+                check_numbers(columns[name].take(rows))
+        raise
+
+
+def _learn_variables(
+    expressions: Sequence[Expression], outcome: Outcome, roles: Roles, columns: Columns, rows: Rows
+) -> tuple[dict[str, Variable], list[str]]:
+    """Each input's type, and notes on the numbers that look like codes for a missing value."""
+    readers: dict[str, list[Expression]] = {}
+    for expression in expressions:
+        if not (expression is outcome.expression and expression.is_column):
+            for name in expression.inputs:
+                readers.setdefault(name, []).append(expression)
+    numbers = [*measured(expressions), *filter(None, (roles.cost, roles.weights))]
+    notes = {name: code_note(columns[name], expressions, rows.subset) for name in numbers}
+    variables = {
+        name: replace(Variable.of(columns[name], rows.subset, x), watched=notes.get(name) == "")
+        for name, x in readers.items()
+    }
+    return variables, [note for note in notes.values() if note]
 
 
 def _learn_controls(
@@ -225,7 +271,7 @@ def _learn_clusters(
 ) -> tuple[dict[str, Array], tuple[str, ...]]:
     labelled = [columns[name].take(rows.subset).labelled() for name in names]
     for column in labelled:
-        check_several(column)
+        check_clusters(column)
     clusters = clusterings(labelled)
     notes = [
         f"The groups {name!r} are nested in {listed(clusters)}, so the clusters are one-way."

@@ -1,7 +1,7 @@
 """Which rows are used, how often, and with what weight, cost and chance of treatment."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from tdisc.design.variables import as_numbers
 from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
 
+MISSING = "missing values"
 # Frequency weights repeat rows in memory, where a small frame could ask for terabytes.
 MAX_REPEATED_ROWS = 20_000_000
 MAX_REPEATED_CELLS = 200_000_000
@@ -23,11 +24,13 @@ class Rows:
     Attributes:
         subset: Positions of the rows used, repeated by their frequency; None if each is used once.
         dropped: The number of rows left out, by reason.
+        notes: A warning, if most rows were lost.
     """
 
     total: int
     subset: Array | None
     dropped: dict[str, int]
+    notes: tuple[str, ...] = ()
 
     @property
     def n(self) -> int:
@@ -37,19 +40,24 @@ class Rows:
     def positions(self) -> Array:
         return np.arange(self.total) if self.subset is None else self.subset
 
+    def among(self, mask: Array) -> Array:
+        """A mask over the frame as one over these rows."""
+        return mask if self.subset is None else mask[self.subset]
+
     def without(self, unusable: Array, reason: str) -> "Rows":
         """These rows but those that the mask over them marks."""
         if not (count := int(np.count_nonzero(unusable))):
             return self
         dropped = {**self.dropped, reason: self.dropped.get(reason, 0) + count}
-        return Rows(self.total, self.positions[~unusable], dropped)
+        return replace(self, subset=self.positions[~unusable], dropped=dropped)
 
 
-def complete_rows(total: int, required: Iterable[Column]) -> Rows:
-    """The rows with nothing missing."""
+def complete_rows(rows: Rows, required: Iterable[Column]) -> Rows:
+    """Those with nothing missing."""
     missing = [column.missing for column in required if column.missing is not None]
-    rows = Rows(total, None, {})
-    return rows.without(np.logical_or.reduce(missing), "missing values") if missing else rows
+    if not missing:
+        return rows
+    return rows.without(rows.among(np.logical_or.reduce(missing)), MISSING)
 
 
 def usable_rows(total: int, columns: Columns, required: Iterable[str], roles: Roles) -> Rows:
@@ -57,12 +65,19 @@ def usable_rows(total: int, columns: Columns, required: Iterable[str], roles: Ro
     if not total:
         raise TdiscError("The data has no rows. Check the filter that made it.")
     needed = [columns[name] for name in dict.fromkeys([*required, *roles.columns])]
-    rows = complete_rows(total, needed)
+    rows = complete_rows(Rows(total, None, {}), needed)
     if not rows.n:
         raise TdiscError(
             f"No row is complete: of {total:,}, {_most_missing(needed)}. Leave out such columns, "
             "or fill their missing values."
         )
+    if 2 * rows.n < total:
+        note = (
+            f"Only {rows.n:,} of the {total:,} rows are complete: {_most_missing(needed)}. They "
+            "may not be like the rest. To keep the others, leave out such a column, or handle a "
+            "regressor's gaps in its term, as in x.fillna(0) + x.isna()."
+        )
+        rows = replace(rows, notes=(note,))
     for name in (roles.weights, roles.freq_weights):
         if name is not None:
             rows = rows.without(_weights(columns[name].take(rows.subset)) == 0, "zero weight")
@@ -78,7 +93,7 @@ def usable_rows(total: int, columns: Columns, required: Iterable[str], roles: Ro
         "For sampling weights, use weights=",
     )
     check_repeats(roles, counts.sum(), 1)
-    return Rows(total, np.repeat(rows.positions, counts.astype(np.intp)), rows.dropped)
+    return replace(rows, subset=np.repeat(rows.positions, counts.astype(np.intp)))
 
 
 def _most_missing(columns: Iterable[Column]) -> str:

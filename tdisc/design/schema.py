@@ -1,6 +1,6 @@
 """What a fit remembers of its data, and the arrays that it makes of any frame."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from tdisc.core.sample import Assignment, Sample
-from tdisc.design.checks import depends_on_batch
+from tdisc.design.checks import REFUSE, Faults, depends_on_batch, failing_rows
 from tdisc.design.clusters import clusterings
+from tdisc.design.codes import code_note
 from tdisc.design.columns import Column
 from tdisc.design.expressions import Columns, Expression
 from tdisc.design.layout import Layout
@@ -27,7 +28,10 @@ from tdisc.design.rows import (
 )
 from tdisc.design.tables import Table
 from tdisc.design.variables import Variable
-from tdisc.numerics.arrays import Array
+from tdisc.errors import TdiscError, check_choice, warn
+from tdisc.numerics.arrays import Array, take_rows
+
+_BATCH = 100  # in fewer new rows, a value can be far from the others by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,14 +132,52 @@ class Schema:
         """Whether each column comes from categories, booleans and 0/1 columns only."""
         return tuple(slot.discrete for slot in self.layout.slots)
 
-    def matrix(self, newdata: Any) -> tuple[Array, Array, pd.Index]:
-        """The design matrix of the complete rows, their positions, and the index of all rows."""
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        """For each column, text that is the same for x:z and z:x, or for g and C(g)."""
+        return tuple(slot.key for slot in self.layout.slots)
+
+    def matrix(self, newdata: Any, errors: str = "raise") -> tuple[Array, Array, pd.Index]:
+        """The matrix of the rows that can be scored, their positions, and all rows' index."""
+        return self.scorable(newdata, errors)[:3]
+
+    def scorable(
+        self, newdata: Any, errors: str = "raise"
+    ) -> tuple[Array, Array, pd.Index, dict[str, int]]:
+        """As `matrix`, and the number of rows left out, by cause.
+
+        Rows with "missing values" are always left out. Other rows that cannot be scored are
+        refused, or with `errors="nan"` left out too.
+        """
+        check_choice("errors", errors, ("raise", "nan"))
+        table, expressions = Table(newdata), self.layout.expressions
+        unread, undefined = Faults(errors == "nan"), Faults(errors == "nan")
+        columns = self._read(table, expressions, unread)
+        rows = Rows(len(table), None, {})
+        for mask, cause in unread.found:
+            rows = rows.without(rows.among(mask), cause)
+        rows = complete_rows(rows, [columns[name] for name in required_columns(expressions)])
+        for expression in expressions if errors == "nan" else ():
+            failing = failing_rows(expression, columns, rows.positions)
+            rows = rows.without(failing, f"an error in {expression.name!r}")
+        x = self.layout.matrix(columns, rows, undefined)
+        if undefined.found:
+            kept = np.arange(rows.n)
+            for mask, cause in undefined.found:
+                rows, kept = rows.without(mask[kept], cause), kept[~mask[kept]]
+            x = take_rows(x, kept)
+        return x, rows.positions, table.index, rows.dropped
+
+    def costs(self, newdata: Any) -> Array:
+        """The cost of every row, NaN where it is missing."""
+        if self.cost is None:
+            raise TdiscError("The rule was fitted without costs. Refit it with cost=.")
         table = Table(newdata)
-        expressions = self.layout.expressions
-        columns = self._read(table, expressions)
-        required = [columns[name] for name in required_columns(expressions)]
-        rows = complete_rows(len(table.index), required)
-        return self.layout.matrix(columns, rows), rows.positions, table.index
+        column = table.column(self.cost)
+        rows = complete_rows(Rows(len(table), None, {}), [column])
+        costs = np.full(len(table), np.nan)
+        costs[rows.positions] = costs_of(column.take(rows.subset))
+        return costs
 
     def design(self, newdata: Any) -> "Design":
         """Held-out rows with their outcome, weights, groups, cost and treatment, as in the fit."""
@@ -145,18 +187,21 @@ class Schema:
             raise depends_on_batch(f"The outcome {response.name}")
         controls = None if self.assignment is None else self.assignment.layout
         expressions = self.layout.expressions + (controls.expressions if controls else [])
-        plain = self.roles.columns + (list(response.inputs) if response.source is None else [])
+        plain = self.roles.columns + (list(response.inputs) if response.is_column else [])
         columns = {name: table.column(name) for name in plain}
-        columns |= self._read(table, [*expressions, response] if response.source else expressions)
+        computed = [] if response.is_column else [response]
+        columns |= self._read(table, expressions + computed, REFUSE)
         required = required_columns([response, *expressions])
-        rows = usable_rows(len(table.index), columns, required, self.roles)
+        rows = usable_rows(len(table), columns, required, self.roles)
         check_repeats(self.roles, rows.n, len(self.columns))
         y = self.response.encode(outcome_column(response, response.evaluate(columns, rows.subset)))
         x = self.layout.matrix(columns, rows)
         clusters = clusterings([columns[name].take(rows.subset).labelled() for name in self.groups])
         confounders = x if controls is None else controls.matrix(columns, rows)
         sample = self.sample(x, y, confounders, clusters.values(), columns, rows)
-        return Design(sample, self, table.index, rows.positions, rows.dropped, ())
+        for note in rows.notes:
+            warn(note)
+        return Design(sample, self, table.index, rows.positions, rows.dropped, (), rows.notes)
 
     def sample(
         self,
@@ -194,12 +239,18 @@ class Schema:
             chance = propensities_of(used[known])
         return Assignment(treated, controls, chance, self.assignment.learner)
 
-    def _read(self, table: Table, expressions: Iterable[Expression]) -> dict[str, Column]:
+    def _read(
+        self, table: Table, expressions: Sequence[Expression], faults: Faults
+    ) -> dict[str, Column]:
         names = dict.fromkeys(name for expression in expressions for name in expression.inputs)
         columns = {name: table.column(name) for name in names}
-        if not len(table.index):  # an empty frame's types mean nothing
+        if not len(table):  # an empty frame's types mean nothing
             return columns
-        return {name: self.variables[name].conform(column) for name, column in columns.items()}
+        columns = {name: self.variables[name].conform(x, faults) for name, x in columns.items()}
+        for name, column in columns.items() if len(table) >= _BATCH else ():
+            if self.variables[name].watched and (note := code_note(column, expressions)):
+                warn(note)
+        return columns
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,17 +1,28 @@
 """Columns by name from pandas, polars and pyarrow tables, without copying where possible."""
 
 import difflib
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tdisc.design.columns import Column, from_codes, from_numbers, from_pandas, listed
+from tdisc.design.columns import (
+    Column,
+    from_codes,
+    from_numbers,
+    from_pandas,
+    listed,
+    relabelled,
+    tidy,
+)
 from tdisc.errors import TdiscError
 
 _SHORT = 2000  # up to this many rows, polars' overhead per call outweighs its speed
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")  # how Arrow and Parquet store a pandas index
 
 
 class Table:
@@ -36,7 +47,38 @@ class Table:
         self._data = data
         self._labels = {str(label): label for label in labels}
         self._all_labels = labels
-        self.index = data.index if isinstance(data, pd.DataFrame) else pd.RangeIndex(len(data))
+
+    def __len__(self) -> int:
+        return len(self._data)
+
+    @cached_property
+    def _stored_index(self) -> list[Any]:
+        """The columns that hold a pandas index, or the description of a range."""
+        about = self._data.schema.pandas_metadata if self._read is _arrow_column else None
+        stored = (about or {}).get("index_columns", [])
+        present = [x for x in stored if not isinstance(x, str) or x in self.names]
+        return present or [name for name in self.names if _UNNAMED_INDEX.fullmatch(name)]
+
+    @cached_property
+    def index(self) -> pd.Index:
+        """The rows' labels: those of the pandas frame that the data is, or was made from."""
+        if isinstance(self._data, pd.DataFrame):
+            return self._data.index
+        match self._stored_index:
+            case [{"start": start, "stop": stop, "step": step, "name": name}]:
+                if len(index := pd.RangeIndex(start, stop, step, name=name)) == len(self):
+                    return index
+            case [str(), *_] as stored:
+                names = [None if _UNNAMED_INDEX.fullmatch(name) else name for name in stored]
+                levels = [pd.Index(self._data[name].to_numpy()) for name in stored]
+                index = pd.MultiIndex.from_arrays(levels) if stored[1:] else levels[0]
+                return index.set_names(names)
+        return pd.RangeIndex(len(self))
+
+    @property
+    def data_names(self) -> list[str]:
+        """The columns that "." may stand for."""
+        return [name for name in self.names if name not in self._stored_index]
 
     @property
     def names(self) -> Collection[str]:
@@ -51,7 +93,19 @@ class Table:
                 raise TdiscError(
                     f"The data has {copies} columns named {name!r}. Rename or drop the duplicates."
                 )
-        return self._read(name, self._data, self._labels[name])
+        column = self._read(name, self._data, self._labels[name])
+        if not column.is_labelled or (labels := [*map(tidy, column.levels)]) == column.levels:
+            return column
+        tidied = relabelled(column, labels)
+        # Categories that nobody put in order are sorted again, since a space moved them.
+        unranked = column.kind == "category" and not column.ordered
+        if (
+            unranked
+            and set(map(type, column.levels)) == {str}
+            and column.levels == sorted(column.levels)
+        ):
+            return _sorted_category(tidied)
+        return tidied
 
 
 def unknown_column(name: str, names: Collection[str]) -> TdiscError:
@@ -78,19 +132,25 @@ def _frame_of(data: Mapping[Any, Any] | pd.Series) -> pd.DataFrame:
 
 
 def _pandas_column(name: str, data: Any, label: Any) -> Column:
-    return from_pandas(name, data[label])
+    series = data[label]
+    if isinstance(series.dtype, pd.ArrowDtype):
+        return _from_arrow(name, series.array.__arrow_array__())
+    return from_pandas(name, series)
 
 
 def _arrow_column(name: str, data: Any, label: Any) -> Column:
+    return _from_arrow(name, data.column(label))
+
+
+def _from_arrow(name: str, array: Any) -> Column:
     import pyarrow as pa
 
-    array = data.column(label)
     if pa.types.is_dictionary(array.type):
         column = from_pandas(name, array.to_pandas())
         return column if column.ordered else _sorted_category(column)
     if pa.types.is_integer(array.type) and array.null_count:  # floats would round long IDs
         return from_pandas(name, array.to_pandas(types_mapper=pd.ArrowDtype))
-    return from_pandas(name, array.to_pandas())
+    return from_pandas(name, array.to_pandas(date_as_object=False))
 
 
 def _polars_column(name: str, data: Any, label: Any) -> Column:

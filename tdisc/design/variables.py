@@ -1,31 +1,31 @@
 """What a column was in the fit, and how the same column in new data is made to match."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from tdisc.design.columns import Column, Kind, as_text, from_codes, from_numbers, listed
+from tdisc.design.checks import Faults
+from tdisc.design.columns import (
+    Column,
+    Kind,
+    as_number,
+    as_text,
+    from_codes,
+    from_numbers,
+    from_pandas,
+    listed,
+)
+from tdisc.design.dates import as_dates, clock_of, on_clock
+from tdisc.design.expressions import Code, Expression
 from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
 
-_MOST_KEPT = 2000  # text with more distinct values is data, which a schema does not hold
+_ROWS_PER_CODE = 20  # labels that are rarer than this, on average, may identify a row
 _WORDS = {"number": "numbers", "bool": "booleans", "date": "dates", "other": "other objects"}
-
-
-def as_number(value: Any) -> float | None:
-    """The number that a file reader would make of this label, if any."""
-    if isinstance(value, str):
-        value = {"true": 1, "false": 0}.get(value.strip().lower(), value)
-        if isinstance(value, str) and "_" in value:  # float() reads "1_2" as 12
-            return None
-    try:
-        number = float(value)
-    except (TypeError, ValueError):
-        return None
-    return number if math.isfinite(number) else None
 
 
 def as_numbers(column: Column, refusal: str) -> Array:
@@ -43,31 +43,67 @@ def as_numbers(column: Column, refusal: str) -> Array:
 
 @dataclass(frozen=True)
 class Variable:
-    """A column's type in the fit. Another file may store the same values as another type."""
+    """A column's type in the fit. Another file may store the same values as another type.
+
+    Attributes:
+        levels: The labels that another type would spell differently, such as "01" or 1. For a
+            category that Python code reads, all of them.
+        digits: The length of codes with leading zeros, where the codes themselves are not kept.
+        single: Whether it was float32.
+        clock: See `clock_of`.
+        watched: Whether to warn of missing-value codes, of which the fit had none.
+    """
 
     name: str
     kind: Kind
-    levels: tuple[Any, ...]
-    ordered: bool
+    levels: tuple[Any, ...] = ()
+    ordered: bool = False
+    digits: int = 0
+    single: bool = False
+    clock: str | None = None
+    watched: bool = False
 
     @classmethod
-    def of(cls, column: Column) -> "Variable":
-        kept = column.kind == "category" or len(column.levels) <= _MOST_KEPT
-        return cls(column.name, column.kind, tuple(column.levels) if kept else (), column.ordered)
+    def of(cls, column: Column, rows: Array | None, readers: Sequence[Expression]) -> "Variable":
+        """`readers` are the expressions that read the column."""
+        name, kind = column.name, column.kind
+        if not column.is_labelled:
+            return cls(name, kind, single=column.single, clock=clock_of(column))
+        if kind == "category" and any(isinstance(x.body, Code) for x in readers):
+            return cls(name, kind, tuple(column.levels), column.ordered)
+        column = column.take(rows)
+        labels = [column.levels[code] for code in column.used()]
+        if any(x.is_column for x in readers) or len(labels) * _ROWS_PER_CODE <= len(column.values):
+            kept = [x for x in labels if not isinstance(x, str) or as_number(x) is not None]
+            return cls(name, kind, tuple(kept), column.ordered)
+        padded = {len(x) for x in labels if isinstance(x, str) and x.isdigit() and x[0] == "0"}
+        return cls(name, kind, (), column.ordered, padded.pop() if len(padded) == 1 else 0)
 
-    def conform(self, column: Column) -> Column:
+    def conform(self, column: Column, faults: Faults) -> Column:
         if self.kind in ("text", "category"):
-            return self._as_labels(column.labelled())
-        if self.kind in ("number", "bool") and column.is_labelled:
-            column = self._as_numbers(column)
-        if column.kind == self.kind or (column.missing is not None and column.missing.all()):
-            return column
+            return self._as_labels(column.labelled(), faults)
+        if column.missing is not None and column.missing.all():
+            return self._all_missing(len(column.values))
+        if column.is_labelled and (self.kind != "date" or self.clock not in (None, "duration")):
+            column = self._parsed(column, faults)
         if self.kind in ("number", "bool") and column.is_numeric:
-            binary = self.kind == "bool" and np.isin(column.values, (0, 1))
-            if column.missing is not None:
-                binary = binary | column.missing
-            return replace(column, kind="bool" if np.all(binary) else "number")
-        raise self._mismatch(_WORDS.get(column.kind, "text"))
+            if self.kind != column.kind:
+                binary = self.kind == "bool" and np.isin(column.values, (0, 1))
+                if column.missing is not None:
+                    binary = binary | column.missing
+                column = replace(column, kind="bool" if np.all(binary) else "number")
+            return replace(column, single=True) if self.single else column
+        if column.kind == self.kind and (moved := on_clock(column, self.clock)) is not None:
+            return moved
+        found = "another kind of time" if column.kind == self.kind else _WORDS.get(column.kind)
+        raise self._mismatch(found or "text")
+
+    def _all_missing(self, n: int) -> Column:
+        if self.kind != "date":
+            return from_numbers(self.name, np.full(n, np.nan))
+        unit = "m8[us]" if self.clock == "duration" else "M8[us]"
+        column = from_pandas(self.name, pd.Series(np.full(n, "NaT", dtype=unit)))
+        return on_clock(column, self.clock) or column
 
     def _mismatch(self, found: str) -> TdiscError:
         return TdiscError(
@@ -75,13 +111,17 @@ class Variable:
             f"new data. Convert it to {_WORDS[self.kind]}."
         )
 
-    def _as_numbers(self, column: Column) -> Column:
-        numbers = np.array([*map(as_number, column.levels), None], dtype=float)[column.values]
-        unread = np.isnan(numbers) & (column.values >= 0)
-        if unread.any():
-            labels = [column.levels[code] for code in np.unique(column.values[unread])]
-            raise self._mismatch(f"text ({listed(labels)})")
-        return from_numbers(self.name, numbers)
+    def _parsed(self, text: Column, faults: Faults) -> Column:
+        if self.kind == "date":
+            column = as_dates(text)
+        else:
+            numbers = np.array([*map(as_number, text.levels), None], dtype=float)
+            column = from_numbers(self.name, numbers[text.values])
+        if column.missing is not None and (unread := column.missing & (text.values >= 0)).any():
+            labels = [text.levels[code] for code in np.unique(text.values[unread])]
+            cause = f"text in {self.name!r}, which must hold {_WORDS[self.kind]}"
+            faults.add(unread, cause, self._mismatch(f"text ({listed(labels)})"))
+        return column
 
     @cached_property
     def _positions(self) -> dict[Any, int]:
@@ -92,35 +132,36 @@ class Variable:
         return {str(level): level for level in self.levels}
 
     @cached_property
-    def _by_number(self) -> dict[float | None, list[Any]]:
+    def by_number(self) -> dict[float | None, list[Any]]:
         found: dict[float | None, list[Any]] = {}
         for level in self.levels:
             found.setdefault(as_number(level), []).append(level)
         return found
 
-    def _fitted_label(self, label: Any) -> Any:
-        """The fit's spelling of a label: "01" for 1, or 1 for "1", but never "01" for "1"."""
-        if label in self._positions:
-            return label
+    def _spellings(self, label: Any) -> list[Any]:
+        """The fit's spellings of a label: "01" for 1, or 1 for "1", but never "01" for "1"."""
+        if label in self._positions or (isinstance(label, str) and not self.levels):
+            return [label]
         is_text, number = isinstance(label, str), as_number(label)
         if number is None:
-            return self._by_text.get(str(label), label)
-        alike = [x for x in self._by_number.get(number, []) if isinstance(x, str) != is_text]
-        if len(alike) > 1:
-            raise TdiscError(
-                f"Column {self.name!r} holds {label!r} in the new data, which could be any of the "
-                f"fitted levels {listed(alike)}. Read the column as text."
-            )
-        if alike:
-            return alike[0]
-        return as_text(label) if all(isinstance(x, str) for x in self.levels) else label
+            return [self._by_text.get(str(label), label if self.levels else str(label))]
+        alike = [x for x in self.by_number.get(number, []) if isinstance(x, str) != is_text]
+        if alike or is_text or not all(isinstance(x, str) for x in self.levels):
+            return alike or [label]
+        return [as_text(label).zfill(self.digits)]
 
-    def _as_labels(self, column: Column) -> Column:
+    def _as_labels(self, column: Column, faults: Faults) -> Column:
         positions = dict(self._positions)
-        recode = [
-            positions.setdefault(self._fitted_label(label), len(positions))
-            for label in column.levels
-        ]
+        recode = []
+        for code, label in enumerate(column.levels):
+            fitted = self._spellings(label)
+            if len(fitted) > 1:
+                refusal = TdiscError(
+                    f"Column {self.name!r} holds {label!r} in the new data, which could be any of "
+                    f"the fitted levels {listed(fitted)}. Read the column as text."
+                )
+                faults.add(column.values == code, f"an ambiguous level of {self.name!r}", refusal)
+            recode.append(positions.setdefault(fitted[0], len(positions)))
         codes = column.values
         if recode != list(range(len(recode))):
             codes = np.array([*recode, -1], dtype=np.int32)[codes]

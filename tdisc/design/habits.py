@@ -1,0 +1,90 @@
+"""Stata's and R's ways of writing a formula, each with the spelling that works here."""
+
+import re
+from collections.abc import Collection
+
+from tdisc.errors import TdiscError
+
+_NAME = r"(?:`[^`]*`|[^\W\d]\w*)"
+_START = r"(?<![\w.`])"
+_ARGUMENT = r"\s*((?:[^(),]|\([^()]*\))+?)\s*"
+_STATA = rf"(?:(?:c|i|ib?\d+|ibn|b\d+)\.)?{_NAME}"
+_SHIFTED = "a column of the data, such as df.groupby('id')['{0}'].{1}"
+
+_FUNCTIONS = {
+    r"factor|as\.factor|as_factor|ordered|as\.character|categorical": "C({0})",
+    r"i": "C({0}); for its slopes, C({0}):x; for a reference level, C({0}, Treatment('a'))",
+    r"relevel": "C({0}, Treatment('a')), with the reference level for 'a'",
+    r"interaction": "C({0}):C(other)",
+    r"as\.numeric|as\.integer|as\.double": "I({0}.astype(float))",
+    r"is\.na|missing|mi": "{0}.isna()",
+    r"ln": "log({0})",
+    r"asinh": "np.arcsinh({0})",
+    r"ifelse|if_else|cond": "np.where({0}, a, b)",
+    r"pmax": "np.maximum({0}, other)",
+    r"pmin": "np.minimum({0}, other)",
+    r"inlist": "{0}.isin([1, 2])",
+    r"inrange": "{0}.between(1, 2)",
+    r"cut": "pd.cut({0}, [0, 1, 2]), with your own edges",
+    r"ns|s|rcs|splines::ns": "cr({0}, df=4, constraints='center')",
+    r"splines::bs": "bs({0}, df=5)",
+    r"offset": "{0} as an ordinary term, since a rule's scale is free and no coefficient can be 1",
+    r"cluster": "groups='{0}' as an argument of the fit",
+    r"absorb|fe|strata": "C({0})",
+    r"l": _SHIFTED.replace("{1}", "shift()"),
+    r"d|diff": _SHIFTED.replace("{1}", "diff()"),
+}
+_HABITS = {
+    **{rf"{_START}(?:{name})\({_ARGUMENT}[,)]": hint for name, hint in _FUNCTIONS.items()},
+    rf"{_START}i?b\(?(\d+)\)?\.({_NAME})": "C({1}, Treatment({0}))",
+    rf"{_START}(?:i|ibn|ib\((?:first|last|freq)\))\.({_NAME})": "C({0})",
+    rf"{_START}i?(\d+)\.({_NAME})": "I({1} == {0})",
+    rf"{_START}[ic]\.\(([^()]*)\)": "each of {0} as a term, with C() around the categories",
+    rf"{_START}c\.({_NAME})": "{0}",
+    rf"{_START}[Ll](\d*)\.({_NAME})": _SHIFTED.format("{1}", "shift({0})"),
+    rf"{_START}[Ff]\d*\.({_NAME})": _SHIFTED.format("{0}", "shift(-1)"),
+    rf"{_START}[Dd]\d*\.({_NAME})": _SHIFTED.format("{0}", "diff()"),
+    rf"({_NAME})\s*%in%\s*c\(([^()]*)\)": "{0}.isin([{1}])",
+    rf"(?<=\()({_NAME})\s*%in%\s*([^()]*)": "{0}.isin([...]), with a list of the values",
+    rf"{_START}c\(([^()]*)\)": "[{0}]",
+    rf"\(\s*1\s*\|\s*({_NAME})\s*\)": "C({0}) for fixed effects, or groups='{0}' for clusters",
+    rf"{_NAME}\$({_NAME})": "{0}",
+    rf"{_START}(?:TRUE|FALSE)\b": "True or False",
+    r"&&|\|\|": "& or |, with each comparison in brackets: I((x > 0) & (z > 0))",
+    rf"!({_NAME})": "~{0}",
+    r"%%": "%",
+    r"%/%": "//",
+    rf"{_START}(?:max|min)\({_NAME}\s*,[^()]*\)": "np.maximum(a, b) or np.minimum(a, b)",
+}
+
+
+def check_habits(formula: str, names: Collection[str]) -> None:
+    """For a formula that failed: if it is written as for Stata or R, say how to write it here."""
+    for found in re.finditer(rf"{_START}{_STATA}(?:##?{_STATA})+", formula):
+        if not _is_column(found[0], names):
+            raise _respell(found[0], _interaction(found[0]))
+    for pattern, hint in _HABITS.items():
+        for found in re.finditer(pattern, formula):
+            if not _is_column(found[0], names):
+                written = found[0].removesuffix(",") + (", ...)" if found[0][-1] == "," else "")
+                raise _respell(written, hint.format(*found.groups()))
+
+
+def _is_column(text: str, names: Collection[str]) -> bool:
+    return any(text in name for name in names)
+
+
+def _interaction(written: str) -> str:
+    factors = [
+        re.sub(r"^c\.", "", re.sub(r"^(?:i|ibn)\.(.*)", r"C(\1)", part))
+        for part in re.split("#+", written)
+    ]
+    factors = [re.sub(r"^i?b(\d+)\.(.*)", r"C(\2, Treatment(\1))", part) for part in factors]
+    if len(set(factors)) == 1:
+        power = f"I({factors[0]}**{len(factors)})"
+        return f"{factors[0]} + {power}" if "##" in written else power
+    return (" * " if "##" in written else ":").join(factors)
+
+
+def _respell(written: str, spelling: str) -> TdiscError:
+    return TdiscError(f"{written} is not how a formula is written in tdisc. Write {spelling}.")
