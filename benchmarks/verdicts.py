@@ -55,7 +55,9 @@ CONTESTS = [
 EFFECTS = [
     Study("constant", treated, 1_000, AMOUNT | EXPERIMENT),
     Study("constant, yes or no", treated, 1_000, EXPERIMENT, {"binary": True}),
-    Study("constant, confounded", treated, 2_000, AMOUNT | {"treatment": "w"}, {"confounded": True}),
+    Study(
+        "constant, confounded", treated, 2_000, AMOUNT | {"treatment": "w"}, {"confounded": True}
+    ),
     Study("varying", treated, 2_000, AMOUNT | EXPERIMENT, {"varying": True}),
 ]
 SHARES = [

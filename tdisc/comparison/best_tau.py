@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tdisc.comparison.crossval import CrossValidation
-from tdisc.comparison.figures import Judge, Part, value_part
+from tdisc.comparison.figures import Judge, Part, stretch, value_part
 from tdisc.comparison.intervals import Figure, mean_figure
 from tdisc.comparison.printing import Printable, formatter, limit_titles
 from tdisc.comparison.protocols import Fit
@@ -83,6 +83,8 @@ def best_tau(
     validation = CrossValidation.of(
         candidate, cv, design.rows, len(design.index), fit.seed, fit._workers
     )
+    # Balanced folds would tell the training rows the test rows' mean, on which the choice turns.
+    validation = replace(validation, folds=replace(validation.folds, balanced=False))
     tested = validation.tested
     shares = _SHARES[(_SHARES == 0) | (tested.n * _SHARES >= _FEWEST_ROWS) | (_SHARES == 1)]
     prices = np.array([benefit, unit_cost], dtype=float)
@@ -141,7 +143,7 @@ def _nested(
         judge.clusters.sums(stakes * rule.selection(pick))
         for rule, pick in zip(held.by_fold, picks, strict=False)
     ]
-    figure = Part(earned.overall, np.array(swings), np.sqrt(held.overlap)).settled()
+    figure = Part(earned.overall, np.array(swings), stretch(held)).settled()
     # Where hardly a row was picked, one more could have been.
     return replace(figure, allowance=figure.allowance + judge.noise * (judge.w @ judge.w) ** 2)
 

@@ -124,12 +124,13 @@ class CrossValidation:
         unit = "row" if sample.groups is None else "cluster"
         if not folds.repeatable:
             return f"Each of the {count_units(sample):,} {unit}s is left out in turn."
-        strata = "outcome" + " and treatment" * (sample.assignment is not None)
+        strata = ", balanced by outcome" + " and treatment" * (sample.assignment is not None)
+        strata *= folds.balanced
         whole = "" if sample.groups is None else ", with clusters kept whole"
         if sample.second_groups is not None:
             whole = ", with the coarser clusters kept whole"
         again = f", and the figures are averaged over {count} such draws" * (count > 1)
-        return f"The {folds.count} folds are drawn at random, balanced by {strata}{whole}{again}."
+        return f"The {folds.count} folds are drawn at random{strata}{whole}{again}."
 
 
 def averaged(

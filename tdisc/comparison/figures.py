@@ -76,7 +76,7 @@ class Part:
 
     Attributes:
         swings: Folds by clusters: what the cluster would add to it under each fold's rule.
-        stretch: How much more rules from independent samples would differ than the folds' do.
+        stretch: The allowance for shared rows, over the variance from one draw to the next.
     """
 
     figure: Figure
@@ -94,8 +94,8 @@ class Part:
         """The figure, with an allowance for folds that train on each other's test rows.
 
         Row i moves the rule that is judged on row j and the reverse, so the folds' results are
-        correlated. By Cauchy and Schwarz, that adds at most the variance that comes from the
-        unstable part of the rule, which is in turn at most the whole variance.
+        correlated, as far as the rule is unstable. As in Rubin's rules, the variance between
+        draws is added. The correlation can at most double the variance.
         """
         figure = self.figure
         if len(self.swings) < 2:
@@ -121,8 +121,15 @@ def value_part(judge: Judge, held: HeldOut, tau: float) -> Part:
     influence = figure.influence + (figure.weight - w) * (figure.value - level)
     stakes = w * (gain - level) / tau
     swings = [judge.clusters.sums(stakes * rule.selection(tau)) for rule in held.by_fold]
-    # Two rules disagree on as many rows as they lie apart, not as the square of that.
-    return Part(replace(figure, influence=influence), np.array(swings), np.sqrt(held.overlap))
+    return Part(replace(figure, influence=influence), np.array(swings), stretch(held))
+
+
+def stretch(held: HeldOut) -> float:
+    """What more than five folds hide of a selection's instability.
+
+    Their rules lie closer together, by the root of the overlap, yet depend on each other as much.
+    """
+    return max(1.0, np.sqrt(held.overlap / 4))
 
 
 def auc_part(judge: Judge, held: HeldOut) -> Part:
@@ -156,9 +163,7 @@ def standings(
         if areas:
             standing["auc"] = areas[name].settled()
         if areas and name != reference:
-            gap = (areas[name] - areas[reference]).settled()
-            one_pair = (judge.w @ judge.w) ** 2 / (judge.noise or np.nan)
-            standing["auc_difference"] = replace(gap, allowance=gap.allowance + one_pair**2)
+            standing["auc_difference"] = (areas[name] - areas[reference]).settled()
     return found
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from tdisc.comparison import words
 from tdisc.comparison.comparison import Comparison
 from tdisc.comparison.figures import Judge, columns, standings
+from tdisc.comparison.intervals import Clusters
 from tdisc.comparison.protocols import FittedRule
 from tdisc.comparison.ranks import HeldOut, Ranks
 from tdisc.core.sample import Sample
@@ -84,8 +85,11 @@ def on_test_set(
     if by is None:
         return replace(found, models=models)
     codes, labels = _groups(newdata, by)
-    figures = []
-    for members in _members(codes[rows], len(labels)):
+    everyone, figures = _members(codes[rows], len(labels)), []
+    # Where each group lies within one cluster, its figures are about that cluster alone.
+    ways = [way for way in judge.clusters.ways if any(len(set(way[m])) > 1 for m in everyone)]
+    judge = replace(judge, clusters=Clusters(tuple(ways)))
+    for members in everyone:
         own = {name: values[members] for name, values in scores.items()}
         figures.append(_group(first, own, reference, judge, members, alpha))
     leading = ["nobs", *selected[0]]

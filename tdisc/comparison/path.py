@@ -83,7 +83,7 @@ def curve(
     frame = pd.DataFrame(rows, pd.Index(shares, name="tau"))
     for name in ("excess", "excess_lower", "excess_upper", "baseline_excess"):
         frame[name.replace("excess", "qini")] = frame[name] * np.array(shares)
-    return frame
+    return frame if rule.schema.treatment is None else frame.filter(regex="^(?!.*lift)")
 
 
 def _standings(draws: list[Draw], reference: str, tau: float) -> dict[str, Standing]:

@@ -1,6 +1,7 @@
 """Cross-validation folds: stratified, with clusters kept whole, or supplied by the user."""
 
 import numbers
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -34,6 +35,7 @@ class Folds:
     sample: Sample
     count: int
     own: list[Split] | None = None
+    balanced: bool = True
 
     @classmethod
     def of(cls, cv: Any, sample: Sample, tau: float, rows: Array, total: int) -> "Folds":
@@ -55,7 +57,7 @@ class Folds:
     def draw(self, seed: int) -> list[Split]:
         if self.own is not None:
             return self.own
-        return splits_from_labels(stratified_labels(self.sample, self.count, seed))
+        return splits_from_labels(stratified_labels(self.sample, self.count, seed, self.balanced))
 
 
 def _count(cv: Any, sample: Sample, tau: float) -> int:
@@ -96,7 +98,9 @@ def _from_splitter(cv: Any, sample: Sample, rows: Array, total: int) -> list[Spl
     label = sample.y if sample.binary else sample.stratum
     groups = {} if sample.groups is None else {"groups": sample.groups}
     try:
-        splits = list(cv.split(sample.x, label, **groups))
+        with warnings.catch_warnings():  # folds that part a cluster are refused in any case
+            warnings.filterwarnings("ignore", "The groups parameter is ignored")
+            splits = list(cv.split(sample.x, label, **groups))
     except (ValueError, TypeError) as error:
         raise TdiscError(
             f"The splitter {type(cv).__name__} failed on the {sample.n:,} rows used: {error} "
