@@ -132,20 +132,20 @@ class Variable:
         return {str(level): level for level in self.levels}
 
     @cached_property
-    def by_number(self) -> dict[float | None, list[Any]]:
+    def _by_number(self) -> dict[float | None, list[Any]]:
         found: dict[float | None, list[Any]] = {}
         for level in self.levels:
             found.setdefault(as_number(level), []).append(level)
         return found
 
-    def _spellings(self, label: Any) -> list[Any]:
+    def spellings(self, label: Any) -> list[Any]:
         """The fit's spellings of a label: "01" for 1, or 1 for "1", but never "01" for "1"."""
         if label in self._positions or (isinstance(label, str) and not self.levels):
             return [label]
         is_text, number = isinstance(label, str), as_number(label)
         if number is None:
             return [self._by_text.get(str(label), label if self.levels else str(label))]
-        alike = [x for x in self.by_number.get(number, []) if isinstance(x, str) != is_text]
+        alike = [x for x in self._by_number.get(number, []) if isinstance(x, str) != is_text]
         if alike or is_text or not all(isinstance(x, str) for x in self.levels):
             return alike or [label]
         return [as_text(label).zfill(self.digits)]
@@ -154,7 +154,7 @@ class Variable:
         positions = dict(self._positions)
         recode = []
         for code, label in enumerate(column.levels):
-            fitted = self._spellings(label)
+            fitted = self.spellings(label)
             if len(fitted) > 1:
                 refusal = TdiscError(
                     f"Column {self.name!r} holds {label!r} in the new data, which could be any of "

@@ -17,6 +17,7 @@ from tdisc.design.dates import as_dates
 from tdisc.numerics.arrays import Array
 
 Type = Literal["number", "bool", "text", "date", "basis"]
+MOST_PERIODS = 2.0**52  # beyond this quotient, a remainder is all rounding error
 _MOST_ADDED = 10_000  # characters; nested substitutions could otherwise fill the memory
 
 
@@ -52,6 +53,20 @@ def _compare(test: np.ufunc, a: Any, b: Any) -> Array:
     if isinstance(a, Column):
         a, b = (np.where(codes < 0, np.nan, codes) for codes in _shared_codes([a, b])[0])
     return test(a, b)
+
+
+def _power(a: Array, b: Array) -> Array:
+    fractional = b != np.floor(b)
+    result = np.power(a + 0.0, b)
+    return np.where(fractional & (a < 0), np.nan, result) if fractional.any() else result
+
+
+def _floor_divide(a: Array, b: Array) -> Array:
+    return np.floor_divide(a, b + 0.0) + 0 * (a + b)  # undefined if either is infinite
+
+
+def _remainder(a: Array, b: Array) -> Array:
+    return np.where(np.abs(a / b) < MOST_PERIODS, np.remainder(a, b) + 0 * b, np.nan)
 
 
 def _missing(value: Any) -> Array:
@@ -91,9 +106,11 @@ def _spline(x: Array, starts: Sequence[float], polynomials: Array) -> Array:
     """Each column is a polynomial in x - start, in the last piece that starts at or below x."""
     from scipy.interpolate import PPoly
 
-    breaks = np.array([*starts, np.inf])
+    breaks, x = np.array([*starts, np.inf]), np.where(np.isinf(x), np.nan, x)
+    low = -np.inf if polynomials[:, 0, 1:].any() else starts[0]  # where flat, x must not overflow
+    x = x.clip(low, np.inf if polynomials[:, -1, 1:].any() else starts[-1])
     powers = np.ascontiguousarray(polynomials.T[::-1])
-    return PPoly.construct_fast(powers, breaks)(np.where(np.isinf(x), np.nan, x))
+    return PPoly.construct_fast(powers, breaks)(x)
 
 
 def _text(x: Array) -> Column:
@@ -159,9 +176,9 @@ OPERATIONS: dict[str, Operation] = {
     },
     # Adding 0 turns -0 into 0, which databases cannot tell apart.
     "divide": Operation("nn", "number", lambda a, b: np.divide(a, b + 0.0)),
-    "power": Operation("nn", "number", lambda a, b: np.power(a + 0.0, b)),
-    "floor_divide": Operation("nn", "number", lambda a, b: np.floor_divide(a, b + 0.0), True),
-    "remainder": Operation("nn", "number", np.remainder, jumps=True),
+    "power": Operation("nn", "number", _power),
+    "floor_divide": Operation("nn", "number", _floor_divide, jumps=True),
+    "remainder": Operation("nn", "number", _remainder, jumps=True),
     **{
         name: Operation("vv", "bool", partial(_compare, getattr(np, name)), jumps=True)
         for name in COMPARISONS

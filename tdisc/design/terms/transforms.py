@@ -124,7 +124,8 @@ def cubic(
         starts, powers = np.array([2 * low - high, *breaks]), np.hstack([below, powers, above])
         splines = type(splines).construct_fast(powers[::-1].copy(), np.append(starts, np.inf))
     elif extrapolation == "extend":
-        x = call("add", call("remainder", call("subtract", x, low), high - low), low)
+        periods = call("floor", call("divide", call("subtract", x, low), high - low))
+        x = call("subtract", x, call("multiply", periods, high - low))
     if constraints is not None:
         held = fitted.clip(low, high) if extrapolation == "clip" else fitted
         sums = np.atleast_2d(splines(held).mean(axis=0) if centred else constraints)
@@ -149,8 +150,14 @@ def _range(fitted: Array, low: Any, high: Any, df: Any, knots: Any) -> tuple[flo
 def _beyond(x: Node, starts: Array, powers: Array, low: float, high: float, how: str) -> Basis:
     """The spline, with the chosen behaviour outside its bounds."""
     outside = call("or", call("less", x, low), call("greater", x, high))
-    if how == "clip":
-        x = call("minimum", call("maximum", x, low), high)
+    if how == "clip":  # a constant piece at each end
+        keep = (low <= starts) & (starts < high)
+        starts, powers = starts[keep], powers[:, keep]
+        ends = np.zeros((2, len(powers), 1, powers.shape[2]))
+        ends[0, :, 0, 0] = powers[:, 0, 0]
+        ends[1, :, 0, 0] = powers[:, -1] @ (high - starts[-1]) ** np.arange(powers.shape[2])
+        starts = np.array([2 * low - high, *starts, high])
+        powers = np.hstack([ends[0], powers, ends[1]])
     elif how in ("na", "raise"):
         x = call("where", outside, None, x)
     elif how == "zero":
