@@ -1,6 +1,6 @@
 """Learn a schema from the data of a fit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -47,11 +47,13 @@ def prepare(
     controls: str | None = None,
     learner: Any = None,
     context: Mapping[str, Any] | None = None,
+    check_width: Callable[[int], None] | None = None,
 ) -> Design:
     """Turn a formula and a frame into arrays, and a schema that does the same for new frames.
 
     Rows with a missing input or a zero weight are dropped before anything is computed.
     `context` holds the caller's variables and functions; those that the formula uses are copied.
+    `check_width` may refuse the number of design columns before the matrix is filled.
 
     >>> import pandas as pd
     >>> frame = pd.DataFrame(
@@ -91,7 +93,7 @@ def prepare(
     )
 
     target, y = _learn_outcome(response, columns, rows, outcome == "amount", positive)
-    layout, x, constant = _learn_layout(terms, columns, rows, roles)
+    layout, x, constant = _learn_layout(terms, columns, rows, roles, check_width)
     assignment, z = None, x
     if treatment is not None:
         arms = Labels.learn("treatment", columns[treatment].take(rows.subset).labelled(), treated)
@@ -207,7 +209,11 @@ def _learn_outcome(
 
 
 def _learn_layout(
-    terms: Terms, columns: Columns, rows: Rows, roles: Roles
+    terms: Terms,
+    columns: Columns,
+    rows: Rows,
+    roles: Roles,
+    check_width: Callable[[int], None] | None = None,
 ) -> tuple[Layout, Array, list[str]]:
     """The terms' layout and matrix, and those with no column because a factor has one level."""
     expressions = dict.fromkeys(expression for term in terms for expression in term)
@@ -215,6 +221,8 @@ def _learn_layout(
     factors = {factor.expression: factor for factor in values}
     slots, constant = lay_out([[factors[x] for x in term] for term in terms], rows.n)
     check_repeats(roles, rows.n, len(slots))
+    if check_width is not None:
+        check_width(len(slots))
     return Layout(tuple(values), tuple(slots)), fill(slots, values, rows.n), constant
 
 

@@ -120,6 +120,7 @@ def fit(
         controls=controls,
         learner=learner,
         context=context,
+        check_width=estimator.check_width,
     )
     rival = choose_baseline(baseline, estimator, design.sample)
     design = replace(design, sample=with_effects(design.sample, seed))

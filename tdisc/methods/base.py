@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from tdisc.core.sample import Sample
 from tdisc.core.scorers import Scorer
+from tdisc.errors import TdiscError
 from tdisc.methods.separation import unbounded_log_odds
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.equations import Equations
@@ -85,6 +86,16 @@ class Method(ABC):
     any_gain: ClassVar[bool] = False
     #: The rough cost of a fit in a fold, in smoothed fits. It bounds how often folds are redrawn.
     effort: ClassVar[float] = 1.0
+    #: The widest design on which a fit finishes in reasonable time, if there is such a limit.
+    max_columns: ClassVar[int | None] = None
+
+    def check_width(self, columns: int) -> None:
+        """Refuse a design that is too wide, before any work is done on it."""
+        if self.max_columns is not None and columns > self.max_columns:
+            raise TdiscError(
+                f"method={self.name!r} takes at most {self.max_columns:,} design columns, and "
+                f"would not finish on these {columns:,}. Use method='smoothed', or fewer columns."
+            )
 
     @abstractmethod
     def fit(self, sample: Sample, tau: float, seed: int) -> Estimate: ...

@@ -7,6 +7,7 @@ from tdisc.core.sample import Sample
 from tdisc.core.scorers.network import Network
 from tdisc.errors import TdiscError, check_count
 from tdisc.methods.base import Estimate, Method
+from tdisc.methods.flexible.response import working
 from tdisc.methods.flexible.training import FOLDS, ROWS_PER_CLASS, train
 
 MAX_UNITS, MAX_LAYERS = 256, 4
@@ -23,10 +24,11 @@ class NeuralEstimate(Estimate):
 
 @dataclass(frozen=True)
 class Neural(Method):
-    """Maximise sum y K((f(x) - b) / h) subject to mean K((f(x) - b) / h) = tau over networks f.
+    """Maximise sum g K((f(x) - b) / h) subject to mean K((f(x) - b) / h) = tau over networks f.
 
-    Five networks start from a penalised likelihood fit, each on four fifths of the rows,
-    and then climb the criterion. The score is their mean.
+    The gain g is the outcome, or a treatment's effect on it. Five networks start from a penalised
+    likelihood fit, each on four fifths of the rows, and then climb the criterion. The score is
+    their mean.
 
     Attributes:
         hidden: The number of hidden units, or one number for each hidden layer.
@@ -41,6 +43,7 @@ class Neural(Method):
     any_gain = True
     name = "neural"
     effort = 10
+    max_columns = 1000  # the inputs are dense, and whitened together
     title = "Neural top-tau rule"
     cov_types = ()
     cov_refusal = "a network's weights are not identified, so it reports importance() instead"
@@ -63,8 +66,8 @@ class Neural(Method):
         return self.hidden if isinstance(self.hidden, tuple) else (self.hidden,)
 
     def fit(self, sample: Sample, tau: float, seed: int) -> NeuralEstimate:
-        sample = sample.thinned(ROWS_PER_CLASS)
+        sample, family = working(sample.thinned(ROWS_PER_CLASS))
         if sample.groups is not None and sample.groups.max() + 1 < FOLDS:
             sample = replace(sample, groups=None)  # too few clusters to hold any out
         folds = stratified_labels(sample, FOLDS, seed)
-        return NeuralEstimate(scorer=train(sample, folds, self.widths, tau, seed)[0])
+        return NeuralEstimate(scorer=train(sample, family, folds, self.widths, tau, seed)[0])

@@ -6,13 +6,11 @@ import numpy as np
 
 from tdisc.core.sample import Sample
 from tdisc.core.scorers import Quadratic
-from tdisc.errors import TdiscError
 from tdisc.methods.base import LEAVE_OUT, Estimate, Method
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.equations import Equations, without_intercept
 from tdisc.numerics.moments import Moments
 
-MAX_COLUMNS = 100  # 5,150 terms
 _SINGULAR = 1e-8  # a class's variance in some direction, as a share of the overall variance
 _SHRINKAGE = 0.05
 
@@ -79,13 +77,10 @@ class Qda(Method):
 
     name = "qda"
     title = "Quadratic discriminant rule"
+    max_columns = 100  # with a term for each pair, 5,150 terms
 
     def fit(self, sample: Sample, tau: float, seed: int) -> QdaEstimate:
-        if sample.p > MAX_COLUMNS:
-            raise TdiscError(
-                f"QDA takes at most {MAX_COLUMNS} design columns, since it has a term for each "
-                f"pair; this design has {sample.p}. Use fewer columns, or method='auto'."
-            )
+        self.check_width(sample.p)
         negative, positive = _Gaussian.of(sample, 0), _Gaussian.of(sample, 1)
         center = sample.tame_moments.mean
         slope = positive.precision @ (positive.mean - center)

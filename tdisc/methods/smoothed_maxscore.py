@@ -11,7 +11,13 @@ from tdisc.methods import search
 from tdisc.methods.base import Estimate, Method
 from tdisc.methods.criterion import Point, ascend
 from tdisc.methods.halfspace.horowitz import WIDER, Expansion, suggest_bandwidth
-from tdisc.methods.halfspace.own_rule import OwnRuleEstimate, gains, unidentified
+from tdisc.methods.halfspace.own_rule import (
+    OwnRuleEstimate,
+    alpha_for,
+    gains,
+    rounded,
+    unidentified,
+)
 from tdisc.methods.lda import least_squares_direction
 from tdisc.methods.rows import Problem, Rows, Rule
 from tdisc.numerics.arrays import Array
@@ -22,6 +28,7 @@ from tdisc.numerics.sphere import unit
 
 _GAUSSIAN = KERNELS["gaussian"]
 _PILOT_ROWS = 15_000  # per class
+_BISECTIONS, _ABOUT = 7, 0.15  # the default alpha's rule may miss tau by this share of it
 _FLAT = (
     "The smoothed criterion has no clear maximum here, so there are no standard errors. "
     "Try another bandwidth, or method='smoothed'."
@@ -53,10 +60,11 @@ class SmoothedMaxScoreEstimate(OwnRuleEstimate):
 class SmoothedMaxScore(Method):
     """Maximise the mean of [(2y - 1) - (1 - 2 alpha)] K((a'x - b) / h) over a and b.
 
-    The boundary estimates where P(y = 1 | x) = 1 - alpha. tau plays no part in the direction.
+    The boundary estimates where P(y = 1 | x) = 1 - alpha.
 
     Attributes:
-        alpha: At 0.5 the rule misclassifies the fewest rows. A rare outcome needs more.
+        alpha: By default, the one at which the rule selects about a share tau. At 0.5 it
+            misclassifies the fewest rows. Given an alpha, tau plays no part in the direction.
         bandwidth: h, in standard deviations of the score. By default it is chosen from the data.
         kernel: "gaussian", "logistic" or the fourth-order "gaussian4".
         correct_bias: Apply Horowitz's correction. False gives the maximiser itself.
@@ -65,21 +73,23 @@ class SmoothedMaxScore(Method):
         >>> rng = np.random.default_rng(0)
         >>> x = rng.normal(size=(20_000, 2))
         >>> y = x @ [2, 1] + (1 + x[:, 1] ** 2) * rng.logistic(size=20_000) > 0
-        >>> coef = SmoothedMaxScore().fit(Sample.of(x, y), tau=0.1, seed=0).scorer.coef
+        >>> coef = SmoothedMaxScore(0.5).fit(Sample.of(x, y), tau=0.1, seed=0).scorer.coef
         >>> round(float(coef[1] / coef[0]), 1)
         0.5
     """
 
     name = "smoothed_maxscore"
     title = "Smoothed maximum score rule"
+    max_columns = 400  # beyond it, hundreds of Newton steps each take seconds
 
-    alpha: float = 0.5
+    alpha: float | None = None
     bandwidth: float | None = None
     kernel: str = "gaussian"
     correct_bias: bool = True
 
     def __post_init__(self) -> None:
-        check_share("alpha", self.alpha)
+        if self.alpha is not None:
+            check_share("alpha", self.alpha)
         if self.bandwidth is not None:
             check_positive("bandwidth", self.bandwidth)
         check_choice("kernel", self.kernel, KERNELS)
@@ -87,16 +97,20 @@ class SmoothedMaxScore(Method):
             raise TdiscError(f"correct_bias must be True or False, not {self.correct_bias!r}.")
 
     def fit(self, sample: Sample, tau: float, seed: int) -> SmoothedMaxScoreEstimate:
-        problem = Problem.whitened(sample, None, gains(sample, self.alpha))
+        self.check_width(sample.p)
+        return self._at(self.alpha, sample, seed) if self.alpha else self._aimed(sample, tau, seed)
+
+    def _at(self, alpha: float, sample: Sample, seed: int) -> SmoothedMaxScoreEstimate:
+        problem = Problem.whitened(sample, None, gains(sample, alpha))
         kernel, h = KERNELS[self.kernel], self.bandwidth or search.BANDWIDTH
         if not problem.basis.size:
-            return self._constant(problem, h)
+            return self._constant(problem, alpha, h)
         pilot = problem.thinned(_PILOT_ROWS) if sample.n > 2 * _PILOT_ROWS else problem
         rows = pilot.all_rows
         starts = [_cut(rows, rule.a) for _, rule in search.search(pilot, seed)]
         peaks = _climb(rows, _GAUSSIAN, search.BANDWIDTH, starts)
         if not peaks:
-            return self._constant(problem, h)
+            return self._constant(problem, alpha, h)
         rivalled = any(_is_rival(peaks[0], other) for other in peaks[1:])
         if self.bandwidth is None:
             peaks = [_settle(peaks[0], sample.effective_size)]
@@ -106,23 +120,41 @@ class SmoothedMaxScore(Method):
         for width in [*(h * 2**halvings), h]:
             peaks = _climb(rows, kernel, width, [peak.rule for peak in peaks])
         if not peaks:
-            return replace(self._constant(problem, h), doubt=_FLAT)
-        return replace(self._finish(problem, h, peaks[0].rule), rivalled=rivalled)
+            return replace(self._constant(problem, alpha, h), doubt=_FLAT)
+        return replace(self._finish(problem, alpha, h, peaks[0].rule), rivalled=rivalled)
 
     def refit(
         self, sample: Sample, tau: float, seed: int, start: Estimate
     ) -> SmoothedMaxScoreEstimate:
         assert isinstance(start, SmoothedMaxScoreEstimate)
-        problem = Problem.whitened(sample, None, gains(sample, self.alpha))
+        problem = Problem.whitened(sample, None, gains(sample, start.alpha))
         a = sample.tame_moments.direction(start.scorer.coef)
         length = float(np.linalg.norm(a))
         if not (length and np.isfinite(start.own_threshold)):
-            return self.fit(sample, tau, seed)
+            return self._at(start.alpha, sample, seed)
         b = start.own_threshold - problem.mean @ start.scorer.coef
-        return self._finish(problem, start.bandwidth, Rule(a / length, b / length), False)
+        return self._finish(
+            problem, start.alpha, start.bandwidth, Rule(a / length, b / length), False
+        )
+
+    def _aimed(self, sample: Sample, tau: float, seed: int) -> SmoothedMaxScoreEstimate:
+        """Smoothing moves the threshold, so alpha is bisected until the rule selects about tau."""
+        pilot = sample.thinned(_PILOT_ROWS) if sample.n > 2 * _PILOT_ROWS else sample
+        alpha, low, high, fits = alpha_for(pilot, tau, seed), 0.0, 1.0, []
+        for _ in range(_BISECTIONS):
+            fits.append(self._at(alpha, pilot, seed))
+            excess = fits[-1].own_share - tau
+            if abs(excess) < _ABOUT * min(tau, 1 - tau):
+                break
+            low, high = (low, alpha) if excess > 0 else (alpha, high)
+            # The boundary's rate seldom has to pass the mean, so a first step stops short of it.
+            far = 1 - pilot.rate if low < 1 - pilot.rate < high else low + high - alpha
+            alpha = rounded((alpha + far) / 2, digits=3)
+        best = min(fits, key=lambda fit: abs(fit.own_share - tau))
+        return best if pilot is sample else self._at(best.alpha, sample, seed)
 
     def _finish(
-        self, problem: Problem, h: float, start: Rule, judged: bool = True
+        self, problem: Problem, alpha: float, h: float, start: Rule, judged: bool = True
     ) -> SmoothedMaxScoreEstimate:
         """Newton steps on the whole sample, then the bias correction."""
         kernel, sample, converged = KERNELS[self.kernel], problem.sample, False
@@ -146,7 +178,7 @@ class SmoothedMaxScore(Method):
             scorer=Linear(coef),
             converged=converged,
             doubt=doubt,
-            alpha=self.alpha,
+            alpha=alpha,
             own_threshold=float(rule.b + problem.mean @ coef),
             own_share=float(sample.w @ selected / sample.n),
             bandwidth=h,
@@ -154,15 +186,15 @@ class SmoothedMaxScore(Method):
             expansion=None if doubt else expansion,
         )
 
-    def _constant(self, problem: Problem, h: float) -> SmoothedMaxScoreEstimate:
+    def _constant(self, problem: Problem, alpha: float, h: float) -> SmoothedMaxScoreEstimate:
         """No boundary beats selecting nobody or everybody. Fisher's direction is as good as any."""
         sample = problem.sample
         everybody = bool(sample.w @ problem.gain > 0)
         direction = least_squares_direction(sample, sample.tame_w, sample.tame_moments)
         return SmoothedMaxScoreEstimate(
             scorer=Linear(problem.basis @ unit(direction)),
-            doubt=unidentified(sample, self.alpha, np.full(sample.n, everybody)),
-            alpha=self.alpha,
+            doubt=unidentified(sample, alpha, np.full(sample.n, everybody)),
+            alpha=alpha,
             own_threshold=-np.inf if everybody else np.inf,
             own_share=float(everybody),
             bandwidth=h,

@@ -12,6 +12,7 @@ from tdisc.methods.auto import Auto
 from tdisc.methods.flexible import stacking
 from tdisc.methods.flexible.splines import fit_splines
 from tdisc.methods.flexible.trees import fit_trees
+from tdisc.numerics.families import LOGISTIC
 
 
 def draw(index, n=1000, p=3, seed=0):
@@ -80,7 +81,7 @@ def test_splines_recover_an_additive_truth():
         return np.sin(1.5 * x[:, 0]) + 0.7 * x[:, 1] - 1
 
     sample = draw(index, n=20_000)
-    assert np.std(fit_splines(sample)(sample.x) - index(sample.x)) < 0.1
+    assert np.std(fit_splines(sample, LOGISTIC)(sample.x) - index(sample.x)) < 0.1
 
 
 def test_trees_find_a_corner_that_splines_cannot():
@@ -88,8 +89,8 @@ def test_trees_find_a_corner_that_splines_cannot():
         return 3.0 * ((x[:, 0] > 0.5) & (x[:, 1] < 0)) - 2
 
     sample = draw(index, n=8000).thinned(8000)
-    splines = fit_splines(sample)
-    trees = fit_trees(sample, splines, 0)
+    splines = fit_splines(sample, LOGISTIC)
+    trees = fit_trees(sample, LOGISTIC, splines, 0)
     errors = [np.std(rule(sample.x) - index(sample.x)) for rule in (trees, splines)]
     assert errors[0] < errors[1] / 2
     assert all(trees(sample.x[[i]]) == trees(sample.x[:50])[i] for i in range(10))
@@ -106,13 +107,13 @@ def test_the_nonnegative_logit_agrees_with_a_general_optimiser(seed, ridge):
         return w @ (np.logaddexp(0, index) - sample.y * index) + ridge * theta[1:] @ theta[1:] / 2
 
     best = minimize(loss, np.zeros(4), bounds=[(None, None)] + [(0, None)] * 3).x
-    coef, _ = stacking._nonnegative_logit(sample.x.T, sample.y, w, np.full(3, ridge))
+    coef = stacking._nonnegative(sample.x.T, sample.y, w, LOGISTIC, np.full(3, ridge)).theta[1:]
     np.testing.assert_allclose(coef, best[1:], atol=2e-3)
 
 
 def test_the_stack_finds_the_true_mix_and_drops_noise():
     sample = draw(lambda x: x[:, 0] + 0.5 * x[:, 1] - 1, n=30_000)
-    found = stacking.stack(sample.x.T, sample, 0.1)
+    found = stacking.stack(sample.x.T, sample, LOGISTIC, 0.1)
     np.testing.assert_allclose(found.coef, [1, 0.5, 0], atol=0.06)
     assert found.lead > 10 and found.shares.sum() == pytest.approx(1)
 

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from methods.test_exact_oracle import best_score, small_problems
 from scipy.optimize import minimize
+from scipy.special import expit, ndtri
 
 import tdisc
 from tdisc.core.sample import Sample
@@ -61,10 +62,35 @@ def test_a_rare_outcome_gets_a_remedy_and_no_table(method, common):
     frame["y"] = 1 - frame["y"] if common else frame["y"]
     remedy = 0.05 if common else 0.95
     with pytest.warns(tdisc.TdiscWarning, match=f"not identified. Use alpha={remedy},"):
-        res = tdisc.fit(FORMULA, frame, method=method)
+        res = tdisc.fit(FORMULA, frame, method=method, alpha=0.5)
     assert res.bse.isna().all()
     assert "not identified" in " ".join(res.summary(cv=None).as_text().split())
     assert res.refit(alpha=remedy).estimate.doubt is None
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(("intercept", "tau"), [(-4.5, 0.05), (-2, 0.2), (2, 0.8)])
+def test_the_default_alpha_selects_about_tau(method, intercept, tau):
+    frame = draw(6000, spread=0, intercept=intercept)
+    res = tdisc.fit(FORMULA, frame, method=method, tau=tau)
+    assert abs(res.own_share - tau) < 0.3 * min(tau, 1 - tau)
+    alpha = float(res.facts["Alpha"])
+    assert 1 - alpha == pytest.approx(expit(intercept - np.sqrt(5) * ndtri(tau)), abs=0.1)
+    assert res.refit(alpha=alpha).params.to_numpy() == pytest.approx(res.params.to_numpy())
+
+
+@pytest.mark.parametrize("method", [MaxScore(), SmoothedMaxScore()])
+def test_a_resample_keeps_the_alpha_of_the_fit(method):
+    sample = as_sample(draw(1000, intercept=-2))
+    start = method.fit(sample, 0.1, 0)
+    assert method.refit(sample.take(np.arange(400)), 0.1, 0, start).alpha == start.alpha
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_default_alpha_finds_no_direction_in_noise(method):
+    frame = draw(1000).assign(y=np.random.default_rng(1).random(1000) < 0.2)
+    with pytest.warns(tdisc.TdiscWarning, match="say too little"):
+        assert tdisc.fit(FORMULA, frame, method=method).bse.isna().all()
 
 
 @pytest.mark.parametrize("method", [MaxScore(), SmoothedMaxScore()])
@@ -108,7 +134,9 @@ def test_horowitz_maximises_his_criterion_and_corrects_by_his_formula(kernel):
     sample, h = as_sample(draw(3000, intercept=-1)), 0.4
     own, wide = (smoothed_score(sample, kernel, width) for width in (h, WIDER * h))
     peak = minimize(lambda q: -own(q), [-0.5, 0.5], method="Nelder-Mead", tol=1e-8).x
-    plain = SmoothedMaxScore(bandwidth=h, kernel=kernel, correct_bias=False).fit(sample, 0.1, 0)
+    plain = SmoothedMaxScore(0.5, bandwidth=h, kernel=kernel, correct_bias=False).fit(
+        sample, 0.1, 0
+    )
     assert polar(plain, sample) == pytest.approx(peak, abs=1e-4)
 
     def gradient(f, q):
@@ -116,7 +144,7 @@ def test_horowitz_maximises_his_criterion_and_corrects_by_his_formula(kernel):
 
     hessian = gradient(lambda q: gradient(own, q), peak)
     step = np.linalg.solve(hessian, gradient(wide, peak)) / (WIDER ** KERNELS[kernel].order - 1)
-    corrected = SmoothedMaxScore(bandwidth=h, kernel=kernel).fit(sample, 0.1, 0)
+    corrected = SmoothedMaxScore(0.5, bandwidth=h, kernel=kernel).fit(sample, 0.1, 0)
     assert polar(corrected, sample) - peak == pytest.approx(step, rel=0.02, abs=1e-4)
 
 
@@ -124,7 +152,11 @@ def test_horowitz_intervals_cover_where_the_logit_is_wrong():
     covered, misled = [], []
     for seed in range(100):
         res = tdisc.fit(
-            FORMULA, draw(2000, seed, 0.8, -1), method="smoothed_maxscore", normalize="x1"
+            FORMULA,
+            draw(2000, seed, 0.8, -1),
+            method="smoothed_maxscore",
+            alpha=0.5,
+            normalize="x1",
         )
         covered.append(abs(res.params["x2"] + 0.5) < 1.96 * res.bse["x2"])
         misled.append(abs(res.logit.params["x2"] + 0.5) > 1.96 * res.logit.bse["x2"])
@@ -134,7 +166,7 @@ def test_horowitz_intervals_cover_where_the_logit_is_wrong():
 
 def test_horowitz_sandwich_agrees_with_the_bootstrap():
     frame = draw(4000).assign(w=np.random.default_rng(1).uniform(0.5, 2, 4000))
-    options = {"method": "smoothed_maxscore", "weights": "w"}
+    options = {"method": "smoothed_maxscore", "alpha": 0.5, "weights": "w"}
     bootstrap = tdisc.fit(FORMULA, frame, cov_type="bootstrap", replicates=200, **options)
     ratio = tdisc.fit(FORMULA, frame, **options).bse / bootstrap.bse
     assert ratio.between(0.8, 1.4).all()
@@ -144,7 +176,7 @@ def test_horowitz_ignores_a_wild_row():
     frame = draw(2000)
     wild = pd.concat([frame, pd.DataFrame({"x1": [1e6], "x2": [0.0], "y": [False]})])
     clean, moved = (
-        tdisc.fit(FORMULA, data, method="smoothed_maxscore", normalize="x1")
+        tdisc.fit(FORMULA, data, method="smoothed_maxscore", alpha=0.5, normalize="x1")
         for data in (frame, wild)
     )
     assert moved.params["x2"] == pytest.approx(clean.params["x2"], abs=0.01)
@@ -161,7 +193,7 @@ def test_bad_options_are_refused(options):
 
 def test_horowitz_on_a_pilot_and_a_band_is_still_the_maximum():
     sample, h = as_sample(draw(60_000, intercept=-1)), 0.1
-    estimate = SmoothedMaxScore(bandwidth=h, correct_bias=False).fit(sample, 0.1, 0)
+    estimate = SmoothedMaxScore(0.5, bandwidth=h, correct_bias=False).fit(sample, 0.1, 0)
     criterion = smoothed_score(sample, "gaussian", h)
     peak = minimize(lambda q: -criterion(q), [-0.5, 0.5], method="Nelder-Mead", tol=1e-6).x
     assert polar(estimate, sample) == pytest.approx(peak, abs=1e-4)

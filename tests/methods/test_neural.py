@@ -11,8 +11,10 @@ from tdisc.core.sample import Sample
 from tdisc.core.scorers.network import forward, member_scores
 from tdisc.methods import make_method
 from tdisc.methods.flexible import training
-from tdisc.methods.flexible.inputs import evidence_weights, fit_inputs
+from tdisc.methods.flexible.inputs import fit_inputs
+from tdisc.methods.flexible.response import evidence_weights
 from tdisc.methods.flexible.weights import Weights
+from tdisc.numerics.families import LOGISTIC
 from tdisc.population import EXAMPLE1
 
 BENDING = pytest.mark.parametrize("method", ["neural", "auto"])
@@ -123,7 +125,7 @@ def test_the_last_steps_climb_the_criterion(monkeypatch):
 
     def criterion():
         # One unit makes the rule a half-space, where the likelihood aims elsewhere.
-        score = training.train(sample, folds, (1,), 0.03, 0)[0](sample.x)
+        score = training.train(sample, LOGISTIC, folds, (1,), 0.03, 0)[0](sample.x)
         u = score / (0.5 * score.std())
         share = (1 + np.tanh(u - np.linspace(u.min(), u.max() + 3, 2000)[:, None])) / 2
         return np.interp(-0.03, -share.mean(axis=1), share @ sample.y / share.sum(axis=1))
@@ -145,7 +147,9 @@ def test_inputs_standardise_a_normal_column_and_keep_a_rare_dummy():
 def test_thinning_the_common_class_keeps_most_of_the_evidence():
     rng = np.random.default_rng(0)
     sample = Sample.of(rng.normal(size=(20_000, 1)), np.arange(20_000) < 200)
-    assert evidence_weights(sample).sum() == pytest.approx(20_000)
+    assert evidence_weights(sample, LOGISTIC).sum() == pytest.approx(20_000)
     # A difference of two means has variance 1 / 200 + 1 / (the negatives kept).
     expected = 20_000 * (1 / 200 + 1 / 19_800) / (1 / 200 + 1 / 1000)
-    assert evidence_weights(sample.thinned(1000)).sum() == pytest.approx(expected, rel=0.01)
+    assert evidence_weights(sample.thinned(1000), LOGISTIC).sum() == pytest.approx(
+        expected, rel=0.01
+    )

@@ -29,3 +29,10 @@ def test_intervals_on_clumped_columns_reach_an_equally_good_solution():
     assert abs(other.params.resplast - res.params.resplast) > 1
     assert abs(other.precision - res.precision) < 0.005
     assert ((other.params - res.params).abs() < 2.2 * res.bse).all()
+
+
+@pytest.mark.filterwarnings("ignore::tdisc.TdiscWarning")
+def test_maximum_score_ranks_a_rare_outcome_about_as_the_logit_does():
+    formula, frame, positive = REAL_SETS["caravan17"]()
+    res = tdisc.fit(formula, frame, positive=positive, method="smoothed_maxscore")
+    assert res.cross_validate(cv=5).precision > 0.85 * res.logit.cross_validate(cv=5).precision

@@ -1,4 +1,4 @@
-"""Columns on a common, bounded scale, and the weight that a sample's evidence carries."""
+"""Columns on a common, bounded scale."""
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -43,12 +43,3 @@ def _column_map(column: Array, w: Array, mean: float, sd: float) -> tuple[Array,
     center = share @ mapped
     spread = max(np.sqrt(share @ (mapped - center) ** 2), np.ptp(values) / (2 * _REACH))
     return distinct[at], (values - center) / spread
-
-
-def evidence_weights(sample: Sample) -> Array:
-    """The weights, scaled so that a log likelihood's curvature matches its slope's variance.
-
-    A penalty then weighs the same against the data whatever the weights or the thinning.
-    """
-    noise = sample.w * (sample.y - sample.rate) ** 2
-    return sample.w * (noise.sum() / (noise @ sample.w))

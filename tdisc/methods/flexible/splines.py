@@ -1,4 +1,4 @@
-"""An additive logit of linear splines, each as smooth as the marginal likelihood asks."""
+"""An additive model of linear splines, each as smooth as the marginal likelihood asks."""
 
 from dataclasses import replace
 
@@ -6,9 +6,12 @@ import numpy as np
 
 from tdisc.core.sample import Sample
 from tdisc.core.scorers import Additive, Inputs
-from tdisc.methods.flexible.inputs import evidence_weights, fit_inputs
+from tdisc.methods.flexible.inputs import fit_inputs
+from tdisc.methods.flexible.response import evidence_weights
 from tdisc.numerics.arrays import Array, blocks
-from tdisc.numerics.families import expit
+from tdisc.numerics.families import Family
+from tdisc.numerics.glm import Glm
+from tdisc.numerics.matrix import Dense
 
 _KNOTS = 6
 _BENT_COLUMNS = 30
@@ -18,11 +21,12 @@ _LINE_VARIANCE, _BEND_VARIANCE = 0.1, 0.01  # first guesses, in squared log odds
 _POOLING = 1.0  # degrees of freedom that each term's variance borrows from its kind
 
 
-def fit_splines(sample: Sample) -> Additive:
+def fit_splines(sample: Sample, family: Family) -> Additive:
+    """The index, up to a constant, for a working gain."""
     inputs = fit_inputs(sample)
-    t, w = inputs(sample.x), evidence_weights(sample)
+    t, w = inputs(sample.x), sample.w
     p = t.shape[1]
-    knots = _place_knots(inputs, t, sample.y, w)
+    knots = _place_knots(inputs, t, sample.gain, w)
     column = np.concatenate([np.full(len(at), j) for j, at in enumerate(knots)])
     features = np.ones((1 + p + len(column), sample.n), np.float32)
     features[1 : 1 + p] = t.T
@@ -30,7 +34,13 @@ def fit_splines(sample: Sample) -> Additive:
         np.abs(features[1 + j] - np.float32(knot), out=row)
     features[1:] -= (features[1:] @ (w / w.sum()).astype(np.float32))[:, None]
     term = np.concatenate([np.arange(p), p + np.unique(column, return_inverse=True)[1]])
-    coef = _fit(features, sample.y, w, term, p)
+    coef = _fit(
+        _Features(features.T, np.zeros(len(term)), np.arange(len(features))),
+        sample,
+        family,
+        term,
+        p,
+    )
     curves = tuple(
         coef[j] * values + np.abs(values[:, None] - knots[j]) @ coef[p:][column == j]
         for j, values in enumerate(inputs.values)
@@ -55,38 +65,46 @@ def _place_knots(inputs: Inputs, t: Array, y: Array, w: Array) -> list[Array]:
     return knots
 
 
-def _fit(features: Array, y: Array, w: Array, term: Array, lines: int) -> Array:
-    """Newton steps on the penalised likelihood, with MacKay's update of each term's variance.
+class _Features(Dense):
+    """Centred features after a column of ones, in single precision, which is twice as fast."""
 
-    The first feature is the intercept; the first `lines` terms are slopes, the rest bends.
+    def __matmul__(self, theta: Array) -> Array:
+        return self.x @ theta.astype(np.float32)
+
+    def sums(self, w: Array) -> Array:
+        return w.astype(np.float32) @ self.x
+
+    def gram(self, w: Array) -> Array:
+        root, total = np.sqrt(w).astype(np.float32), np.zeros((self.width, self.width))
+        for block in blocks(*self.x.shape):
+            part = self.x[block].T * root[block]
+            total += part @ part.T
+        return total
+
+
+def _fit(features: _Features, sample: Sample, family: Family, term: Array, lines: int) -> Array:
+    """Steps of the penalised likelihood, each after MacKay's update of every term's variance.
+
+    The first `lines` terms are slopes, and the rest are bends.
     """
-    bent = (np.arange(term.max() + 1) >= lines).astype(int)
+    bent = (np.arange(term.max(initial=-1) + 1) >= lines).astype(int)
     variance = np.where(bent, _BEND_VARIANCE, _LINE_VARIANCE)
-    theta, rate = np.zeros(len(features)), np.average(y, weights=w)
-    theta[0] = np.log(rate / (1 - rate))
-    index = np.full(len(y), theta[0])
+    theta = np.append(family.link(sample.rate), np.zeros(len(term)))
+    index = np.full(sample.n, theta[0])
     for step in range(_STEPS):
-        fitted = expit(index)
         if step in _FRESH_CURVATURE:
-            information = _information(features, w * fitted * (1 - fitted))
-        target = features @ (w * (y - fitted)).astype(np.float32) + information @ theta
+            glm = Glm(features, sample.gain, evidence_weights(sample, family, index), family)
+            here = glm.at(theta, index)
+            information = features.gram(here.curvature)
+        target = features.sums(here.residual) + information @ theta
         for _ in range(2):
-            inverse = np.linalg.inv(information + np.diag(np.r_[1e-6, 1 / variance[term]]))
+            ridge = np.append(1e-6, 1 / variance[term])
+            inverse = np.linalg.inv(information + np.diag(ridge))
             proposal = inverse @ target
-            freedom = np.bincount(term, np.maximum(1 - np.diag(inverse)[1:] / variance[term], 1e-9))
+            freedom = np.bincount(term, np.maximum(1 - (np.diag(inverse) * ridge)[1:], 1e-9))
             size = np.bincount(term, proposal[1:] ** 2)
             typical = (np.bincount(bent, size) / np.bincount(bent, freedom))[bent]
             variance = np.clip((size + _POOLING * typical) / (freedom + _POOLING), 1e-6, 10)
-        move = (proposal - theta).astype(np.float32) @ features
-        # A full step from a rare outcome's mean overshoots.
-        damping = 1 / max(1.0, float(np.sqrt(np.average(move**2, weights=w * (y + fitted)))) / 1.5)
-        theta, index = theta + damping * (proposal - theta), index + damping * move
+        here = replace(here, glm=replace(glm, ridge=ridge)).advanced(proposal - theta)
+        theta, index = here.theta, here.index
     return theta[1:]
-
-
-def _information(features: Array, w: Array) -> Array:
-    root, total = np.sqrt(w).astype(np.float32), np.zeros((len(features), len(features)))
-    for block in blocks(len(w), len(features)):
-        part = features[:, block] * root[block]
-        total += part @ part.T
-    return total

@@ -11,9 +11,11 @@ import numpy as np
 from tdisc import metrics
 from tdisc.core.sample import Sample
 from tdisc.core.scorers.network import Network, forward, member_scores
-from tdisc.methods.flexible.inputs import evidence_weights, fit_inputs
+from tdisc.methods.flexible.inputs import fit_inputs
+from tdisc.methods.flexible.response import evidence_weights
 from tdisc.methods.flexible.weights import Weights
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.families import Family
 from tdisc.numerics.moments import Moments
 
 FOLDS = 5
@@ -25,24 +27,25 @@ _BANDWIDTH = 0.5  # in standard deviations of the score
 _RIDGE, _COLUMN, _RANK, _UPPER = 0.3, 8.0, 2.0, 0.5  # the penalty's terms, in log likelihood
 _STRONGEST = 8.0
 _CALIBRATION = 0.9  # below 1, since the networks' mean is less overconfident than each one
+_BOOST = 0.6  # 0 would draw rows in proportion, and 1 as many from each stratum
 _REFRESH = 20  # steps
 
 
 def train(
-    sample: Sample, folds: Array, hidden: tuple[int, ...], tau: float, seed: int
+    sample: Sample, family: Family, folds: Array, hidden: tuple[int, ...], tau: float, seed: int
 ) -> tuple[Network, Array]:
     """The networks' mean, and each row's held-out distance from the threshold.
 
-    Network k never sees fold k. `sample` must be in the order that `Sample.thinned` gives.
+    Network k never sees fold k. `sample` has a working gain, and the order of `Sample.thinned`.
     """
     rng, inputs = np.random.default_rng(seed), fit_inputs(sample)
     t = inputs(sample.x)
     sizes, axes = np.linalg.eigh(Moments.of(t, sample.w).cov)
     mixing = (axes * np.sqrt((1 + _WHITENING_RIDGE) / (sizes + _WHITENING_RIDGE))) @ axes.T
-    rows = _Rows(sample, t @ mixing, folds, rng)
-    weights = Weights(FOLDS, [len(mixing), *hidden, 1], sample.rate, rng)
+    rows = _Rows(sample, family, t @ mixing, folds, rng)
+    weights = Weights(FOLDS, [len(mixing), *hidden, 1], family.link(sample.rate), rng)
     steps = int(np.clip(9 * np.sqrt(sample.n), 300, 1200))
-    _fit_likelihood(weights, rows, steps)
+    _fit_likelihood(weights, rows, family, steps)
     _climb_criterion(weights, rows, tau)
     held_out = np.empty(sample.n)
     for k, score in enumerate(member_scores(weights.layers, rows.z)):
@@ -53,13 +56,15 @@ def train(
 
 
 class _Rows:
-    """The sample in single precision, dealt in batches that favour the rarer class."""
+    """The sample in single precision, dealt in batches that favour the rarer strata."""
 
-    def __init__(self, sample: Sample, z: Array, folds: Array, rng: np.random.Generator) -> None:
-        self.z, self.y = z.astype(np.float32), sample.y.astype(np.float32)
+    def __init__(
+        self, sample: Sample, family: Family, z: Array, folds: Array, rng: np.random.Generator
+    ) -> None:
+        self.z, self.y = z.astype(np.float32), sample.gain.astype(np.float32)
         self.folds, self.rng = folds, rng
-        w = evidence_weights(sample)
-        boost = np.where(sample.y == 1, sample.rate, 1 - sample.rate) ** -0.6
+        w = evidence_weights(sample, family)
+        boost = np.bincount(sample.stratum, sample.w)[sample.stratum] ** -_BOOST
         self.size, self.cumulative = float(w.sum()), np.cumsum(w * boost)
         self.batch = int(np.clip(2 * np.sqrt(sample.n), 192, 1024))
         self.w = (self.cumulative[-1] / self.size / self.batch / boost).astype(np.float32)
@@ -100,14 +105,14 @@ class _Penalty:
             slope += self.upper * weight
 
 
-def _fit_likelihood(weights: Weights, rows: _Rows, steps: int) -> None:
+def _fit_likelihood(weights: Weights, rows: _Rows, family: Family, steps: int) -> None:
     """The penalty grows while the networks are overconfident on their held-out rows."""
     strength, excess, information = 1.0, 0.0, 0.0
     for step, (z, y, w, held) in enumerate(rows.batches(steps)):
         progress = step / steps
         if step % _REFRESH == 0:
             if information:
-                slope = 1 - excess / information  # one Newton step of y's logit on the score
+                slope = 1 - excess / information  # one Newton step of y's regression on the score
                 strength *= np.exp(np.clip(3 * (_CALIBRATION - slope), -0.4, 0.4))
                 strength, excess, information = float(np.clip(strength, 1, _STRONGEST)), 0.0, 0.0
             # At full strength from the start, it would drop inputs before their use shows.
@@ -115,20 +120,19 @@ def _fit_likelihood(weights: Weights, rows: _Rows, steps: int) -> None:
             penalty = _Penalty(weights, 0.8 * ramp * strength / rows.size)
         outputs = forward(weights.layers, z)
         score = outputs[-1][:, 0]
-        fitted = 0.5 + 0.5 * np.tanh(score / 2)
-        residual = fitted - y
+        residual, curvature = family.derivatives(y, score)
         if 0.1 < progress < 0.8:
-            variance = held * fitted * (1 - fitted)
+            variance = held * curvature
             centered = score - np.vdot(variance, score) / (variance.sum() + 1e-20)
-            excess += float(np.vdot(held * residual, centered))
+            excess -= float(np.vdot(held * residual, centered))
             information += float(np.vdot(variance * centered, centered))
-        weights.backward(z, outputs, w * residual)
+        weights.backward(z, outputs, -w * residual)
         penalty.add_to(weights)
         weights.descend(_LIKELIHOOD_RATE * min(1.0, 2 - 2 * progress))
 
 
 def _boundary(score: Array, y: Array, w: Array, tau: float) -> tuple[float, float, float]:
-    """The threshold b, the bandwidth h and the response rate lambda on the boundary."""
+    """The threshold b, the bandwidth h and the mean gain lambda on the boundary."""
     b = metrics.threshold(score, tau, w)
     h = _BANDWIDTH * float(Moments.of(score[:, None], w).sd[0]) + 1e-3
     density = w * (1 - np.tanh((score - b) / h) ** 2)

@@ -4,28 +4,30 @@ import numpy as np
 
 from tdisc.core.sample import Sample
 from tdisc.core.scorers import Boosted, Scorer, Tree
-from tdisc.methods.flexible.inputs import evidence_weights
+from tdisc.methods.flexible.response import evidence_weights
 from tdisc.numerics.arrays import Array
-from tdisc.numerics.families import expit
+from tdisc.numerics.families import Family
+from tdisc.numerics.glm import Glm
+from tdisc.numerics.matrix import Dense
 
 _TREES, _DEPTH, BINS = 30, 4, 48
 _RATE = 0.25
 _RIDGE = 8.0  # on a leaf's log odds
+_HEAVY_TAILS = 4.0  # times the ridge for amounts, where a few large rows pass for a leaf
 _COLUMNS = 12  # that one tree may use
 
 
-def fit_trees(sample: Sample, base: Scorer, seed: int) -> Boosted:
-    """`base` gives log odds up to a constant. `sample` is in the order of `Sample.thinned`."""
-    rng, y, w = np.random.default_rng(seed), sample.y, evidence_weights(sample)
+def fit_trees(sample: Sample, family: Family, base: Scorer, seed: int) -> Boosted:
+    """`base` gives the index up to a constant. `sample` is in the order of `Sample.thinned`."""
+    rng, index, trees = np.random.default_rng(seed), _leveled(base(sample.x), sample, family), []
+    w = evidence_weights(sample, family, index) / (1.0 if family.binary else _HEAVY_TAILS)
     cuts = np.sort(sample.x.T, axis=1)[:, np.linspace(0, sample.n - 1, BINS).astype(int)]
     # In a large sample, each tree takes its shape from every few rows, and its leaves from all.
     stride = int(np.clip(sample.n // 3000, 1, 4))
     codes = np.array([np.searchsorted(at, x) for at, x in zip(cuts, sample.x.T, strict=True)])
     codes_by_turn = [np.ascontiguousarray(codes[:, turn::stride]) for turn in range(stride)]
-    index, trees = _centered(base(sample.x), y, w), []
     for step in range(_TREES):
-        fitted, turn = expit(index), step % stride
-        terms = np.array([w * (y - fitted), w * fitted * (1 - fitted)])
+        terms, turn = w * np.array(family.derivatives(sample.gain, index)), step % stride
         columns = np.sort(rng.permutation(sample.p)[:_COLUMNS])
         column, code = grow(codes_by_turn[turn][columns], terms[:, turn::stride])
         tree = Tree(columns[column], cuts[columns[column], code])
@@ -37,12 +39,11 @@ def fit_trees(sample: Sample, base: Scorer, seed: int) -> Boosted:
     return Boosted(base, tuple(trees))
 
 
-def _centered(index: Array, y: Array, w: Array) -> Array:
-    """The log odds, with the constant that matches the share of positives."""
-    for _ in range(8):
-        fitted = expit(index)
-        index = index + np.clip(w @ (y - fitted) / (w @ (fitted * (1 - fitted)) + 1e-9), -1.5, 1.5)
-    return index
+def _leveled(index: Array, sample: Sample, family: Family) -> Array:
+    """The index, with the constant that matches the mean gain."""
+    ones = Dense(sample.x[:, :0], np.zeros(0), np.zeros(1, dtype=int))
+    offset = index - np.average(index, weights=sample.w)
+    return Glm(ones, sample.gain, sample.w, family, offset).fit(tolerance=1e-3)[0].index
 
 
 def grow(codes: Array, terms: Array) -> tuple[Array, Array]:

@@ -12,7 +12,7 @@ class Weights:
     """All the networks' parameters as one vector, with views by layer, and Adam's state."""
 
     def __init__(
-        self, count: int, widths: list[int], rate: float, rng: np.random.Generator
+        self, count: int, widths: list[int], level: float, rng: np.random.Generator
     ) -> None:
         self.count, self.widths = count, widths
         size = self.count * sum((fan_in + 1) * units for fan_in, units in pairwise(widths))
@@ -22,7 +22,7 @@ class Weights:
         for weight, bias in self.layers:
             weight[:] = rng.normal(size=weight.shape) * 0.5 / np.sqrt(weight.shape[2])
             bias[:] = rng.normal(size=bias.shape) * 0.3
-        self.layers[-1][1][:] = np.log(rate / (1 - rate))
+        self.layers[-1][1][:] = level
 
     def _views(self, vector: Array) -> list[Layer]:
         layers = []

@@ -173,13 +173,17 @@ def _quota_range(part: Problem, order: Array, quota: float) -> tuple[float, int,
     wanted = max(quota - TOLERANCE / 10, 1e-300)
     first, last = int(at_highest.searchsorted(wanted)), int(at_lowest.searchsorted(wanted))
 
-    losses = part.mass - part.gain
-    gain = np.concatenate([part.gain, np.zeros(part.n)])[order].cumsum()
-    filled = np.concatenate([part.gain, losses])[order].cumsum()
+    # Each point is as if part of its mass earned the best rate, and the rest the worst.
+    rates = part.gain / part.mass
+    worst, spread = rates.min(), rates.max() - rates.min()
+    good = (rates - worst) / (spread or 1.0) * part.mass
+    poor = part.mass - good
+    earned = np.concatenate([good, np.zeros(part.n)])[order].cumsum()
+    filled = np.concatenate([good, poor])[order].cumsum()
     end = min(int(filled.searchsorted(quota)), len(order) - 1)
-    bound = gain[end] - (filled[end] - quota) * (order[end] < part.n)
-    if part.gain @ losses > TOLERANCE:
-        # Where points hold both outcomes, pricing the quota is often tighter than parting them.
+    bound = worst * quota + spread * (earned[end] - (filled[end] - quota) * (order[end] < part.n))
+    if good @ poor > 0:
+        # Where rates lie between the two, pricing the quota is often tighter than parting them.
         price = part.gain.sum() / part.mass.sum()
         surplus = np.append(0.0, _optimistic(part.gain - price * part.mass, order))
         bound = min(bound, price * quota + surplus[first : last + 2].max())

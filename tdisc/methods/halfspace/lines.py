@@ -61,6 +61,8 @@ class _Window:
         each, (count, d) = self.each, self.start.shape
         shift, best, records = np.zeros((count, d)), np.zeros((count, d)), np.full(count, -np.inf)
         rate = (self.gain.sum(axis=1) / self.mass.sum(axis=1))[:, None]
+        rates = self.gain / self.mass
+        worst, best_rate = rates.min(axis=1, keepdims=True), rates.max(axis=1, keepdims=True)
         for _ in range(lines):
             turn = rng.normal(size=(count, d))
             turn = unit(turn - self.start * (self.start * turn).sum(axis=1, keepdims=True))
@@ -76,7 +78,7 @@ class _Window:
             if self.room is not None:
                 excess = mass - self.room
                 appeal = gain - rate * excess - _OFF_QUOTA * np.abs(excess)
-                sure = gain - np.maximum(excess, 0)  # the excess may be all positives
+                sure = gain - excess * np.where(excess > 0, best_rate, worst)
             appeal = appeal - temperature * np.log(rng.standard_exponential(width.shape))
             cell = np.where(width > _THINNEST, appeal, -np.inf).argmax(axis=1)
             found = width[each, cell] > _THINNEST

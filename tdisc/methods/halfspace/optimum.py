@@ -104,6 +104,7 @@ class StepMethod(Method):
         "normal, so neither a sandwich nor the ordinary bootstrap is valid"
     )
     rate = 1 / 3
+    max_columns = 250  # centring the cell takes half a minute there, and grows as the cube
 
     time_limit: float = field(default=5.0, kw_only=True)
 
@@ -125,6 +126,7 @@ class StepMethod(Method):
         """The estimate for a direction in the centre of its cell."""
 
     def fit(self, sample: Sample, tau: float, seed: int) -> StepEstimate:
+        self.check_width(sample.p)
         problem = self.problem(sample, tau)
         if problem.d < 2:
             slope = least_squares_direction(sample, sample.tame_w, sample.tame_moments)
@@ -134,8 +136,8 @@ class StepMethod(Method):
         assert isinstance(pilot.scorer, Linear)
         best = _maximize(problem, _direction(sample, pilot.scorer), seed, self.time_limit)
         best = replace(best, direction=centered(problem, best.direction))
-        # Subsamples stay in the fit's own basin, so the others must be named.
         estimate = self.estimate(sample, tau, problem, best)
+        # Subsamples stay in the fit's own basin, so they would not show another.
         rivalled = Contest(sample, tau).is_rival(estimate.scorer.coef, pilot.scorer.coef)
         return replace(estimate, rivalled=rivalled or pilot.rivalled)
 

@@ -18,7 +18,7 @@ class Problem:
     Attributes:
         z: Distinct points, whitened.
         mass: Their weights.
-        gain: What selecting each earns; under a quota, between 0 and its mass.
+        gain: What selecting each earns, in units where a good and a poor row differ by about 1.
         quota: The mass to select, the last point in part. None leaves the threshold free.
         base: The gain of points that are already selected, and left out of `z`.
     """
