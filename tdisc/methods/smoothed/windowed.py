@@ -115,7 +115,7 @@ def best_basin(sample: Sample, tau: float, maxima: list[Array]) -> Basin:
 
 def _start(glm: Glm, sample: Sample, tau: float, coef: Array) -> Array:
     """The regression on one score of standard deviation 1, among the rows near its boundary."""
-    line = Sample.of((sample.x @ coef)[:, None], sample.y)
+    line = Sample.of((sample.x @ coef)[:, None], sample.y, amount=not sample.binary)
     distance = (line.x[:, 0] - metrics.threshold(line.x[:, 0], tau, sample.w)) / _START_WIDTH
     w = glm.w * np.exp(-0.5 * np.minimum(distance**2, 100))
     theta = Glm(line.matrix, glm.y, w, glm.family).fit(tolerance=1.0, steps=8)[0].theta
