@@ -13,8 +13,8 @@ from scipy.stats import qmc
 from tdisc.core.sample import Sample
 from tdisc.core.scorers import Linear
 from tdisc.methods import make_method
-from tdisc.methods.criterion import ascend
-from tdisc.methods.rows import Problem, Rule
+from tdisc.methods.smoothing.criterion import ascend
+from tdisc.methods.smoothing.rows import Problem, Rule
 from tdisc.numerics.kernels import KERNELS
 
 TAU = 0.1

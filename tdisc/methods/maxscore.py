@@ -8,8 +8,8 @@ from tdisc.core.sample import Sample
 from tdisc.core.scorers import Linear
 from tdisc.errors import check_share
 from tdisc.methods.base import Estimate
+from tdisc.methods.halfspace.free_threshold import OwnRuleEstimate, alpha_for, gains, unidentified
 from tdisc.methods.halfspace.optimum import StepEstimate, StepMethod
-from tdisc.methods.halfspace.own_rule import OwnRuleEstimate, alpha_for, gains, unidentified
 from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution
 from tdisc.methods.smoothed_maxscore import SmoothedMaxScore
 

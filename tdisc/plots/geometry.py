@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from tdisc import metrics
 from tdisc.core.scorers import Linear
 from tdisc.errors import TdiscError, check_choice, check_positive
-from tdisc.methods.criterion import Point
-from tdisc.methods.rows import Problem, Rule
+from tdisc.methods.smoothing.criterion import Point
+from tdisc.methods.smoothing.rows import Problem, Rule
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.kernels import KERNELS
 from tdisc.numerics.sphere import tangent_basis

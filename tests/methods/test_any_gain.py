@@ -16,11 +16,11 @@ from tdisc.core.sample import Sample
 from tdisc.methods import make_method
 from tdisc.methods.auto import Auto
 from tdisc.methods.exact import Exact
-from tdisc.methods.halfspace.cones import branch_and_bound
+from tdisc.methods.halfspace.branch_and_bound import branch_and_bound
+from tdisc.methods.halfspace.integer_program import solve_program
 from tdisc.methods.halfspace.problem import Problem
-from tdisc.methods.halfspace.program import solve_program
-from tdisc.methods.rows import Problem as SmoothProblem
-from tdisc.methods.search import search
+from tdisc.methods.smoothing.rows import Problem as SmoothProblem
+from tdisc.methods.smoothing.search import search
 
 GAINS = {
     "signed": lambda rng, n: rng.normal(size=n),

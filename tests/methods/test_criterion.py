@@ -6,9 +6,9 @@ from frames import logit_frame
 from scipy.integrate import quad
 
 from tdisc.core.sample import Sample
-from tdisc.methods.criterion import Point
-from tdisc.methods.rows import Problem, Rule
 from tdisc.methods.smoothed import boundary
+from tdisc.methods.smoothing.criterion import Point
+from tdisc.methods.smoothing.rows import Problem, Rule
 from tdisc.numerics.kernels import KERNELS
 
 DATA = logit_frame(600)

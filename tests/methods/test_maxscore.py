@@ -9,9 +9,9 @@ from scipy.special import expit, ndtri
 
 import tdisc
 from tdisc.core.sample import Sample
-from tdisc.methods.halfspace.horowitz import WIDER
 from tdisc.methods.maxscore import MaxScore
 from tdisc.methods.smoothed_maxscore import SmoothedMaxScore
+from tdisc.methods.smoothed_maxscore.expansion import WIDER
 from tdisc.numerics.kernels import KERNELS
 
 METHODS = ["maxscore", "smoothed_maxscore"]

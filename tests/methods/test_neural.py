@@ -11,9 +11,9 @@ from tdisc.core.sample import Sample
 from tdisc.core.scorers.network import forward, member_scores
 from tdisc.methods import make_method
 from tdisc.methods.flexible import training
+from tdisc.methods.flexible.adam import Weights
 from tdisc.methods.flexible.inputs import fit_inputs
 from tdisc.methods.flexible.response import evidence_weights
-from tdisc.methods.flexible.weights import Weights
 from tdisc.numerics.families import LOGISTIC
 from tdisc.population import EXAMPLE1
 

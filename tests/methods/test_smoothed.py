@@ -76,7 +76,7 @@ def test_working_on_the_boundarys_rows_changes_nothing(options, monkeypatch):
     data = logit_frame(45_000)
     near = tdisc.fit(FORMULA, data, weights="w", bandwidth=0.15, **options)
     errors = near.bse
-    monkeypatch.setattr("tdisc.methods.rows._ALL_ROWS", 10**9)
+    monkeypatch.setattr("tdisc.methods.smoothing.rows._ALL_ROWS", 10**9)
     whole = tdisc.fit(FORMULA, data, weights="w", bandwidth=0.15, **options)
     np.testing.assert_allclose(near.params, whole.params, atol=1e-4)
     np.testing.assert_allclose(errors, whole.bse, rtol=5e-3)

@@ -11,9 +11,9 @@ import numpy as np
 from tdisc import metrics
 from tdisc.core.sample import Sample
 from tdisc.core.scorers.network import Network, forward, member_scores
+from tdisc.methods.flexible.adam import Weights
 from tdisc.methods.flexible.inputs import fit_inputs
 from tdisc.methods.flexible.response import evidence_weights
-from tdisc.methods.flexible.weights import Weights
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.families import Family
 from tdisc.numerics.moments import Moments

@@ -11,10 +11,11 @@ from tdisc.core.scorers import Linear, Parametric
 from tdisc.errors import check_positive
 from tdisc.methods.base import Estimate, Method
 from tdisc.methods.contest import Contest
-from tdisc.methods.halfspace import cones, local
-from tdisc.methods.halfspace.budget import Budget
+from tdisc.methods.halfspace.branch_and_bound import branch_and_bound, within_reach
 from tdisc.methods.halfspace.cell import centered
+from tdisc.methods.halfspace.local_search import improve
 from tdisc.methods.halfspace.problem import Problem, Solution, generic
+from tdisc.methods.halfspace.time_limit import Budget
 from tdisc.methods.lda import least_squares_direction
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.sphere import unit
@@ -30,8 +31,8 @@ def _maximize(problem: Problem, start: Array, seed: int, seconds: float) -> Solu
     if known.proven or not problem.d:
         return known
     if problem.d <= _SWEPT:
-        return cones.branch_and_bound(problem, known, Budget(np.inf))
-    return _prove(problem, local.improve(problem, known, seed), seconds)
+        return branch_and_bound(problem, known, Budget(np.inf))
+    return _prove(problem, improve(problem, known, seed), seconds)
 
 
 def _maximize_nearby(problem: Problem, start: Array, seed: int) -> Solution:
@@ -40,8 +41,8 @@ def _maximize_nearby(problem: Problem, start: Array, seed: int) -> Solution:
     if not problem.d:
         return blank
     if problem.d > _SWEPT:
-        return local.improve(problem, blank, seed, thorough=False)
-    best = cones.branch_and_bound(problem, blank, Budget(np.inf), nearby=True)
+        return improve(problem, blank, seed, thorough=False)
+    best = branch_and_bound(problem, blank, Budget(np.inf), nearby=True)
     return replace(best, bound=blank.bound)
 
 
@@ -56,14 +57,16 @@ def _prove(problem: Problem, known: Solution, seconds: float) -> Solution:
         return bool(problem.n <= _PROGRAM_POINTS * np.sqrt(seconds))
 
     budget = Budget(seconds)
-    if cones.within_reach(problem, seconds):
+    if within_reach(problem, seconds):
         # Each proof closes some problems that the other cannot, so small ones get both.
         reserve = _RESERVE * seconds if small(_RESERVE * seconds) else 0.0
-        known = cones.branch_and_bound(problem, known, Budget(seconds - reserve))
+        known = branch_and_bound(problem, known, Budget(seconds - reserve))
         seconds = reserve
     if known.proven or not small(seconds) or budget.left <= 0:
         return known
-    from tdisc.methods.halfspace.program import solve_program  # scipy.optimize is slow to import
+    from tdisc.methods.halfspace.integer_program import (
+        solve_program,  # scipy.optimize is slow to import
+    )
 
     return solve_program(problem, known, Budget(min(seconds, budget.left)))
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from tdisc.core.sample import Sample
 from tdisc.core.scorers import Linear
-from tdisc.methods import search
 from tdisc.methods.base import Estimate
 from tdisc.methods.contest import Contest
-from tdisc.methods.criterion import Point, ascend
-from tdisc.methods.rows import Problem, Rows, Rule
+from tdisc.methods.smoothing import search
+from tdisc.methods.smoothing.criterion import Point, ascend
+from tdisc.methods.smoothing.rows import Problem, Rows, Rule
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.equations import Equations, without_intercept
 from tdisc.numerics.kernels import KERNELS

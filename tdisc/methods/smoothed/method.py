@@ -6,12 +6,12 @@ import numpy as np
 
 from tdisc.core.sample import Sample
 from tdisc.errors import TdiscError, check_choice, check_positive
-from tdisc.methods import search
 from tdisc.methods.base import Estimate, Method
 from tdisc.methods.contest import spread
-from tdisc.methods.rows import Problem, Rule
 from tdisc.methods.smoothed.maximiser import Maximiser, finish, maximise
 from tdisc.methods.smoothed.windowed import Basin, WindowedEstimate, best_basin
+from tdisc.methods.smoothing import search
+from tdisc.methods.smoothing.rows import Problem, Rule
 from tdisc.methods.window import Window, base_model
 from tdisc.numerics.kernels import KERNELS
 

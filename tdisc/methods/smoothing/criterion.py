@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tdisc.methods.rows import Rows, Rule
+from tdisc.methods.smoothing.rows import Rows, Rule
 from tdisc.numerics import sphere
 from tdisc.numerics.arrays import Array, gram
 from tdisc.numerics.kernels import Kernel

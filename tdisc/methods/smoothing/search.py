@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from tdisc.methods.rows import Problem, Rule
+from tdisc.methods.smoothing.rows import Problem, Rule
 from tdisc.numerics.arrays import Array, gram
 from tdisc.numerics.multistart import distinct
 from tdisc.numerics.sphere import unit

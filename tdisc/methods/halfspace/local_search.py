@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tdisc.methods.halfspace.annealing import anneal
-from tdisc.methods.halfspace.lines import walk
+from tdisc.methods.halfspace.line_search import walk
 from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.sphere import unit

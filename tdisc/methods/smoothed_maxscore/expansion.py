@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.methods.criterion import Point
-from tdisc.methods.rows import Problem, Rows, Rule
+from tdisc.methods.smoothing.criterion import Point
+from tdisc.methods.smoothing.rows import Problem, Rows, Rule
 from tdisc.numerics.arrays import Array, blocks
 from tdisc.numerics.equations import Equations, without_intercept
 from tdisc.numerics.kernels import Kernel, on_grid

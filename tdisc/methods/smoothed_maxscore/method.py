@@ -7,11 +7,8 @@ import numpy as np
 from tdisc.core.sample import Sample
 from tdisc.core.scorers import Linear
 from tdisc.errors import TdiscError, check_choice, check_positive, check_share
-from tdisc.methods import search
 from tdisc.methods.base import Estimate, Method
-from tdisc.methods.criterion import Point, ascend
-from tdisc.methods.halfspace.horowitz import WIDER, Expansion, suggest_bandwidth
-from tdisc.methods.halfspace.own_rule import (
+from tdisc.methods.halfspace.free_threshold import (
     OwnRuleEstimate,
     alpha_for,
     gains,
@@ -19,7 +16,10 @@ from tdisc.methods.halfspace.own_rule import (
     unidentified,
 )
 from tdisc.methods.lda import least_squares_direction
-from tdisc.methods.rows import Problem, Rows, Rule
+from tdisc.methods.smoothed_maxscore.expansion import WIDER, Expansion, suggest_bandwidth
+from tdisc.methods.smoothing import search
+from tdisc.methods.smoothing.criterion import Point, ascend
+from tdisc.methods.smoothing.rows import Problem, Rows, Rule
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.equations import Equations
 from tdisc.numerics.kernels import KERNELS, Kernel
