@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import sys
+import tempfile
 from pathlib import Path
 
 import tdisc
@@ -27,7 +28,15 @@ for report in (health.summary(), tdisc.table(fits[:2])):
     assert "<table" in report.as_html()
     assert "|" in report.as_markdown()
 
-for module, extra in (("plots", "tdisc[plot]"), ("sklearn", "tdisc[sklearn]")):
+with tempfile.TemporaryDirectory() as folder:
+    fits[0].save(f"{folder}/rule.json")
+    assert tdisc.load(f"{folder}/rule.json").predict(example).equals(fits[0].predict())
+
+for module, extra in (
+    ("plots", "tdisc[plot]"),
+    ("sklearn", "tdisc[sklearn]"),
+    ("rule.sql", "tdisc[sql]"),
+):
     try:
         importlib.import_module(f"tdisc.{module}")
     except ImportError as error:

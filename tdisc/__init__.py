@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from tdisc.fitting import fit
     from tdisc.metrics import precision_at, value_at
     from tdisc.results.results import Results
-    from tdisc.rule import Rule
+    from tdisc.rule import Rule, load
     from tdisc.tables.layout import table
 
 __version__ = "0.1.0"
@@ -27,6 +27,7 @@ __all__ = [
     "datasets",
     "effect_at",
     "fit",
+    "load",
     "population",
     "precision_at",
     "table",
@@ -41,6 +42,7 @@ _HOMES = {
     "compare": "comparison",
     "effect_at": "comparison",
     "fit": "fitting",
+    "load": "rule",
     "precision_at": "metrics",
     "table": "tables",
     "value_at": "metrics",

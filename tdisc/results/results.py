@@ -37,6 +37,7 @@ from tdisc.results.views import View, model_view
 from tdisc.rule.batch import Batch, Names
 from tdisc.rule.calibration import Calibration, calibrate
 from tdisc.rule.contributions import Reference, top_reasons
+from tdisc.rule.files import FilePath
 from tdisc.rule.lottery import Lottery, row_keys
 from tdisc.rule.rule import Rule, probabilities
 from tdisc.rule.selection import Request
@@ -331,6 +332,39 @@ class Results:
             ['x1', None]
         """
         return top_reasons(self.contributions(newdata, errors=errors), k, lowering)
+
+    def save(self, path: FilePath) -> None:
+        """Write `rule` as JSON, with no training rows, for `tdisc.load`. See `Rule.save`.
+
+        Args:
+            path: The file to write.
+
+        Examples:
+            >>> import tempfile, tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> with tempfile.TemporaryDirectory() as folder:
+            ...     res.save(f"{folder}/rule.json")
+            ...     tdisc.load(f"{folder}/rule.json").threshold == res.threshold
+            True
+        """
+        self.rule.save(path)
+
+    def to_sql(self, dialect: str) -> str:
+        """The score as one SQL expression. See `Rule.to_sql`.
+
+        Args:
+            dialect: "duckdb", "sqlite", "postgres", or another that sqlglot writes.
+
+        Returns:
+            An expression that equals `predict`, and is NULL where there is no score.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+            >>> res.to_sql("duckdb").startswith("CASE WHEN")
+            True
+        """
+        return self._bare_rule.to_sql(dialect)
 
     # How good the rule is
 

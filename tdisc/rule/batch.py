@@ -10,8 +10,9 @@ import pandas as pd
 
 from tdisc.design import Design, Schema
 from tdisc.design.columns import Column
+from tdisc.design.rows import MISSING
 from tdisc.design.tables import Table
-from tdisc.errors import TdiscError, check_choice, warn
+from tdisc.errors import TdiscError, warn
 from tdisc.numerics.arrays import Array
 from tdisc.rule.lottery import row_keys
 
@@ -40,8 +41,7 @@ class Batch:
 
     @classmethod
     def of(cls, schema: Schema, newdata: Any, errors: str) -> "Batch":
-        check_choice("errors", errors, ("raise", "nan"))
-        return cls(schema, *schema.matrix(newdata), {}, errors, newdata)
+        return cls(schema, *schema.scorable(newdata, errors), errors, newdata)
 
     @classmethod
     def fitted(cls, design: Design) -> "Batch":
@@ -62,7 +62,7 @@ class Batch:
 
     def report(self) -> None:
         """Count the rows that cannot be scored in one warning. Missing inputs alone get none."""
-        if any(rows for cause, rows in self.left_out.items() if cause != "missing values"):
+        if any(rows for cause, rows in self.left_out.items() if cause != MISSING):
             causes = "; ".join(f"{rows:,} with {cause}" for cause, rows in self.left_out.items())
             total = sum(self.left_out.values())
             warn(f"{total:,} of {len(self.index):,} rows cannot be scored: {causes}.")
@@ -100,7 +100,7 @@ class Batch:
                 "budget is a total cost, and this rule was fitted without cost=. Fit it with "
                 "cost='column', or use n= for a number of rows."
             )
-        costs = Table(self.data).column(name).series(True).to_numpy()
+        costs = self.schema.costs(self.data)
         unknown = int(np.isnan(costs[self.rows]).sum())
         if unknown and self.errors == "raise":
             raise TdiscError(

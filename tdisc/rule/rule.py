@@ -12,9 +12,12 @@ from tdisc.core.scorers import Scorer
 from tdisc.design import Schema
 from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
+from tdisc.rule import files
 from tdisc.rule.batch import Batch, Names
 from tdisc.rule.calibration import Calibration
 from tdisc.rule.contributions import Reference, top_reasons
+from tdisc.rule.files import FilePath
+from tdisc.rule.format import from_json, to_json
 from tdisc.rule.lottery import Lottery
 from tdisc.rule.selection import Request
 
@@ -223,11 +226,86 @@ class Rule:
     def _score(self, x: Array) -> Array:
         return self.scorer(x) * self.scale + self.intercept
 
+    def save(self, path: FilePath) -> None:
+        """Write the rule as JSON, which `tdisc.load` opens in this and every later release.
+
+        The file holds no training rows. If the save fails, an existing file is left whole.
+
+        Args:
+            path: The file to write.
+
+        Raises:
+            TdiscError: If a term is computed by code that the format cannot describe.
+
+        Examples:
+            >>> import json, pathlib, tempfile, tdisc
+            >>> rule = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda").rule
+            >>> with tempfile.TemporaryDirectory() as folder:
+            ...     rule.save(path := pathlib.Path(folder, "rule.json"))
+            ...     json.loads(path.read_text())["format"]
+            1
+        """
+        files.write(path, to_json(vars(self)))
+
+    def to_sql(self, dialect: str) -> str:
+        """The score as one SQL expression over the formula's columns. It needs `tdisc[sql]`.
+
+        Args:
+            dialect: "duckdb", "sqlite", "postgres", or another that sqlglot writes.
+
+        Returns:
+            An expression that equals `predict`, and is NULL where `predict(errors="nan")` is NaN.
+
+        Examples:
+            >>> import contextlib, sqlite3, tdisc
+            >>> rule = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda").rule
+            >>> query = f"SELECT {rule.to_sql('sqlite')} FROM (SELECT 1 AS x1, 2 AS x2)"
+            >>> with contextlib.closing(sqlite3.connect(":memory:")) as database:
+            ...     (score,) = database.execute(query).fetchone()
+            >>> abs(score - rule.predict({"x1": 1, "x2": 2}).item()) < 1e-8
+            True
+        """
+        from tdisc.rule.sql import score_sql
+
+        return score_sql(self.schema, self.scorer, self.scale, self.intercept, dialect)
+
     def __repr__(self) -> str:
         return (
             f"<tdisc {self.method} rule: {self.formula}, tau={self.tau:g}, "
             f"threshold {self.threshold:.4g}>"
         )
+
+
+def load(path: FilePath) -> Rule:
+    """Open a saved rule. Neither loading nor scoring runs any code from the file.
+
+    Args:
+        path: A file that `save` wrote.
+
+    Returns:
+        The rule, which scores exactly as the fit did.
+
+    Raises:
+        TdiscError: If the file is cut short, was edited, or is from a newer release.
+
+    Examples:
+        >>> import tempfile, tdisc
+        >>> df = tdisc.datasets.example2()
+        >>> res = tdisc.fit("y ~ x1 + x2", df, method="lda")
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     res.save(f"{folder}/rule.json")
+        ...     rule = tdisc.load(f"{folder}/rule.json")
+        >>> rule.predict(df).equals(res.predict())
+        True
+    """
+    document = files.read(path)
+    try:
+        own, baseline = from_json(document)
+    except KeyError as error:
+        raise files.damaged(path, f"it has no entry {error}") from None
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
+        raise files.damaged(path, str(error).rstrip(".")) from None
+    return Rule(**own, baseline=None if baseline is None else Rule(**baseline))
 
 
 def probabilities(calibration: Calibration | None, scores: pd.Series) -> pd.Series:
