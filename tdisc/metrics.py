@@ -55,7 +55,7 @@ def placements(y: Array, rank: Array, w: Array) -> Array:
         (np.cumsum(mass) - mass / 2) / mass.sum()
         for mass in (np.bincount(rank, w) - positives, positives)
     ]
-    return np.where(y == 1, below[0][rank], 1 - below[1][rank])
+    return np.concatenate([1 - below[1], below[0]])[rank + len(positives) * (y == 1)]
 
 
 def auc(y: Array, score: Array, w: Array) -> float:

@@ -143,7 +143,7 @@ def _nested(
         judge.clusters.sums(stakes * rule.selection(pick))
         for rule, pick in zip(held.by_fold, picks, strict=False)
     ]
-    figure = Part(earned.overall, np.array(swings), stretch(held)).settled()
+    figure = Part(earned.overall, swings, stretch(held)).settled()
     # Where hardly a row was picked, one more could have been.
     return replace(figure, allowance=figure.allowance + judge.noise * (judge.w @ judge.w) ** 2)
 

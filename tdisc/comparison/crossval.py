@@ -130,7 +130,11 @@ class CrossValidation:
         if sample.second_groups is not None:
             whole = ", with the coarser clusters kept whole"
         again = f", and the figures are averaged over {count} such draws" * (count > 1)
-        return f"The {folds.count} folds are drawn at random{strata}{whole}{again}."
+        drawn = f"The {folds.count} folds are drawn at random{strata}{whole}{again}."
+        if folds.thinning == 1:
+            return drawn
+        rows = round(sample.n / (folds.count * folds.thinning), -3)
+        return f"{drawn} Each fold's rule is fitted to about {rows:,.0f} of the other fold's rows."
 
 
 def averaged(

@@ -1,6 +1,6 @@
 """What a ranking achieves on held-out rows, and each row's influence on it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -75,12 +75,12 @@ class Part:
     """A figure from one draw of the folds.
 
     Attributes:
-        swings: Folds by clusters: what the cluster would add to it under each fold's rule.
+        swings: For each fold's rule, what each cluster would add to the figure under it.
         stretch: The allowance for shared rows, over the variance from one draw to the next.
     """
 
     figure: Figure
-    swings: Array
+    swings: Sequence[Array]
     stretch: float
 
     def __sub__(self, other: "Part") -> "Part":
@@ -88,7 +88,8 @@ class Part:
         gap = Figure(
             own.value - rival.value, own.influence - rival.influence, own.weight, own.clusters
         )
-        return Part(gap, self.swings - other.swings, self.stretch)
+        swings = [mine - theirs for mine, theirs in zip(self.swings, other.swings, strict=True)]
+        return Part(gap, swings, self.stretch)
 
     def settled(self) -> Figure:
         """The figure, with an allowance for folds that train on each other's test rows.
@@ -100,7 +101,10 @@ class Part:
         figure = self.figure
         if len(self.swings) < 2:
             return figure
-        reshuffle = float(self.swings.var(axis=0, ddof=1).sum())
+        # Over the clusters, the sum of the variances between the folds' rules.
+        gaps = [swing - self.swings[0] for swing in self.swings[1:]]
+        total = sum(gaps[1:], gaps[0])
+        reshuffle = float(sum(gap @ gap for gap in gaps) - total @ total / len(self.swings)) / len(gaps)
         totals = figure.clusters.sums(figure.influence)
         allowance = figure.allowance + min(self.stretch * reshuffle, float(totals @ totals))
         return replace(figure, allowance=allowance, reshuffle=reshuffle)
@@ -121,7 +125,7 @@ def value_part(judge: Judge, held: HeldOut, tau: float) -> Part:
     influence = figure.influence + (figure.weight - w) * (figure.value - level)
     stakes = w * (gain - level) / tau
     swings = [judge.clusters.sums(stakes * rule.selection(tau)) for rule in held.by_fold]
-    return Part(replace(figure, influence=influence), np.array(swings), stretch(held))
+    return Part(replace(figure, influence=influence), swings, stretch(held))
 
 
 def stretch(held: HeldOut) -> float:
@@ -136,7 +140,7 @@ def auc_part(judge: Judge, held: HeldOut) -> Part:
     """The AUC, as the covariance of the outcome with the rank, and DeLong's influence values."""
     y, w, rate = judge.gain, judge.w, judge.overall.value
     if not judge.noise:
-        return Part(Figure(np.nan, 0 * w, w, judge.clusters), np.zeros(0), 1.0)
+        return Part(Figure(np.nan, 0 * w, w, judge.clusters), (), 1.0)
     middle, stakes = held.ranks.middle, w * (rate - y) / (rate * (1 - rate))
     value = float(np.clip(0.5 + stakes @ middle, 0, 1))
     placed = metrics.placements(y, ((1 - middle) * min(8 * len(y), _AUC_BINS)).astype(int), w)
@@ -146,7 +150,7 @@ def auc_part(judge: Judge, held: HeldOut) -> Part:
     rows = effective(weight) * (3 if 0 < value < 1 - 1e-12 else 1 / 4)
     swings = [judge.clusters.sums(stakes * rule.middle) for rule in held.by_fold]
     figure = Figure(value, influence, weight, judge.clusters, rows=rows)
-    return Part(figure, np.array(swings), held.overlap)
+    return Part(figure, swings, held.overlap)
 
 
 def standings(

@@ -26,14 +26,18 @@ class Ranks:
 
     @classmethod
     def of(cls, score: Array, w: Array) -> "Ranks":
-        order = np.argsort(score)[::-1]
-        ranked, ranks = score[order], cls(np.empty(len(w)), np.empty(len(w)))
-        edges = np.r_[0, np.cumsum(w[order])]
-        starts = np.flatnonzero(np.r_[True, ranked[1:] != ranked[:-1], True])
-        edges, counts = edges[starts] / edges[-1], np.diff(starts)
-        ranks.above[order] = np.repeat(edges[:-1], counts)
-        ranks.tied[order] = np.repeat(np.maximum(np.diff(edges), 1e-300), counts)
-        return ranks
+        order, n = np.argsort(score)[::-1], len(score)
+        ranked, above, tied = np.sort(score)[::-1], np.empty(n), np.maximum(w / w.sum(), 1e-300)
+        edges = np.r_[0, np.cumsum(tied if w.min() == w.max() else tied[order])]
+        first = np.r_[True, ranked[1:] != ranked[:-1], True]
+        if first.all():
+            above[order] = edges[:-1]
+        else:
+            starts = np.flatnonzero(first)
+            counts = np.diff(starts)
+            above[order] = np.repeat(edges[starts[:-1]], counts)
+            tied[order] = np.repeat(np.add.reduceat(tied[order], starts[:-1]), counts)
+        return cls(above, tied)
 
     @property
     def middle(self) -> Array:
@@ -41,7 +45,9 @@ class Ranks:
 
     def selection(self, share: float | Array) -> Array:
         """Each row's part in the top `share`: 1, 0, or a fraction for a tie across the cut."""
-        return np.clip((share - self.above) / self.tied, 0, 1)
+        parts = share - self.above
+        parts /= self.tied
+        return parts.clip(0, 1, out=parts)
 
     def take(self, rows: Array) -> "Ranks":
         return Ranks(self.above[rows], self.tied[rows])
@@ -114,7 +120,8 @@ def _rank_fold(
             source = candidate.sample
             rows = _training(source, train, candidate.seed + offset)
             x = source.x if len(tested) == source.n else take_rows(source.x, tested)
-            w = source.per_unit_cost().w[tested]
+            w = source.per_unit_cost().w
+            w = w if len(tested) == source.n else w[tested]
         ranks = Ranks.of(_refit(candidate, rows, offset)(x), w)
         found.append(ranks if fold < _WITNESSES else ranks.take(places(test, tested)))
     return found

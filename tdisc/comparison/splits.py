@@ -19,9 +19,9 @@ Split = tuple[Array, Array]
 
 AUTO = "auto"
 _FOLDS = 5
-# From these sizes on, "auto" takes two folds, which cost one refit where five cost four.
-_LARGE_ROWS, _LARGE_CLUSTERS = 200_000, 400
-_LARGE_PER_COLUMN = 400  # rows that are selected, and rows of the rarer outcome
+# More training rows than these change a rule's value by far less than its standard error.
+_ENOUGH_ROWS, _ENOUGH_CLUSTERS = 100_000, 200
+_ENOUGH_PER_COLUMN = 200  # rows that are selected, and rows of the rarer outcome
 
 
 def splits_from_labels(labels: Array) -> list[Split]:
@@ -30,18 +30,27 @@ def splits_from_labels(labels: Array) -> list[Split]:
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    """What `cv` asks for: `count` folds that can be drawn again, or the user's `own`."""
+    """What `cv` asks for: `count` folds that can be drawn again, or the user's `own`.
+
+    Attributes:
+        balanced: Whether each fold gets its share of every stratum.
+        thinning: A fold's rule is trained on one in this many of the other rows.
+    """
 
     sample: Sample
     count: int
     own: list[Split] | None = None
     balanced: bool = True
+    thinning: int = 1
 
     @classmethod
     def of(cls, cv: Any, sample: Sample, tau: float, rows: Array, total: int) -> "Folds":
         """The positions in `cv` refer to a frame of `total` rows, of which `rows` are used."""
         if isinstance(cv, numbers.Number | str) or cv is None:
-            return cls(sample, _count(cv, sample, tau))
+            count, spare = _count(cv, sample), _times_enough(sample, tau)
+            if cv == AUTO and spare >= 2:
+                return cls(sample, 2, thinning=spare // 2)
+            return cls(sample, count)
         if hasattr(cv, "split"):
             splits = _from_splitter(cv, sample, rows, total)
         else:
@@ -57,10 +66,15 @@ class Folds:
     def draw(self, seed: int) -> list[Split]:
         if self.own is not None:
             return self.own
-        return splits_from_labels(stratified_labels(self.sample, self.count, seed, self.balanced))
+        parts = stratified_labels(self.sample, self.count * self.thinning, seed, self.balanced)
+        labels, kept = parts % self.count, parts < self.count
+        return [
+            (np.flatnonzero(kept & (labels != k)), np.flatnonzero(labels == k))
+            for k in range(self.count)
+        ]
 
 
-def _count(cv: Any, sample: Sample, tau: float) -> int:
+def _count(cv: Any, sample: Sample) -> int:
     units, kind = count_units(sample), "rows" if sample.groups is None else "clusters"
     if cv != AUTO:
         if isinstance(cv, str):
@@ -76,7 +90,7 @@ def _count(cv: Any, sample: Sample, tau: float) -> int:
             f"Only one of the {kind} has the rarer outcome, so a fold would have only one outcome "
             "among its training rows. Use more data, or cv=None in a summary."
         )
-    return int(cv) if cv != AUTO else 2 if _is_large(sample, tau) else min(_FOLDS, units)
+    return min(_FOLDS, units) if cv == AUTO else int(cv)
 
 
 def _holders(sample: Sample, marks: Array) -> int:
@@ -84,11 +98,11 @@ def _holders(sample: Sample, marks: Array) -> int:
     return int(np.count_nonzero(totals))
 
 
-def _is_large(sample: Sample, tau: float) -> bool:
-    """Whether half of the rows fit as good a rule as all, for any practical purpose."""
+def _times_enough(sample: Sample, tau: float) -> int:
+    """How many times over the sample holds all the rows that a fit has any use for."""
     rarest = min(tau, 1 - tau, *(s for s in np.bincount(sample.stratum) / sample.n if s))
-    enough = max(_LARGE_ROWS, _LARGE_PER_COLUMN * sample.p / rarest)
-    return sample.n >= enough and count_units(sample) >= _LARGE_CLUSTERS
+    enough = max(_ENOUGH_ROWS, _ENOUGH_PER_COLUMN * sample.p / rarest)
+    return int(min(sample.n // enough, count_units(sample) // _ENOUGH_CLUSTERS))
 
 
 def _from_splitter(cv: Any, sample: Sample, rows: Array, total: int) -> list[Split]:
