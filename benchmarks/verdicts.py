@@ -100,7 +100,7 @@ def intervals(study, repeat):
         "interval given": share(runs.lower.notna()),
         "covers method": covers(runs, runs.truth.mean()),
         "covers rule": covers(runs, runs.truth),
-        "covers difference": covers(runs, runs.true_gap.mean(), "difference_"),
+        "covers difference": covers(runs, runs.true_gap, "difference_"),
     }
 
 
@@ -112,7 +112,7 @@ def contests(study, repeat):
         "worse": share(runs.verdict < 0),
         "seed changes it": share(runs.flip),
         "covers method": covers(runs, runs.truth.mean()),
-        "covers difference": covers(runs, runs.true_gap.mean(), "difference_"),
+        "covers difference": covers(runs, runs.true_gap, "difference_"),
     }
 
 

@@ -12,7 +12,7 @@ from tdisc.comparison.figures import Judge, Part, stretch, value_part
 from tdisc.comparison.intervals import Figure, mean_figure
 from tdisc.comparison.printing import Printable, formatter, limit_titles
 from tdisc.comparison.protocols import Fit
-from tdisc.comparison.ranks import HeldOut, places, tested_rows
+from tdisc.comparison.ranks import HeldOut, apart, places, tested_rows
 from tdisc.comparison.splits import AUTO, Folds, Split
 from tdisc.core.folds import count_units
 from tdisc.errors import TdiscError, check_share
@@ -96,7 +96,7 @@ def best_tau(
         parts = (value_part(j, h, share).settled() if share < 1 else j.overall for j, h in draws)
         rows.append(scale * share * (benefit * _with_limits(mean_figure(parts), alpha) - unit_cost))
     curve = pd.DataFrame(rows, pd.Index(shares, name="tau"), ["gain", "lower", "upper"])
-    tau, gains = float(shares[np.argmax(curve["gain"])]), rows[0]
+    tau, gains = _best(shares, curve["gain"].to_numpy()), rows[0]
     if tau:
         nested = (
             _nested(validation, k, _net(judge, prices), held, prices, shares)
@@ -112,6 +112,11 @@ def best_tau(
         notes.append("Too few rows or clusters are selected to give that gain an interval.")
     gain, lower, upper = map(float, gains)
     return BestTau(tau, gain, lower, upper, curve, benefit, unit_cost, alpha, tuple(notes))
+
+
+def _best(shares: Array, gains: Array) -> float:
+    """The share with the highest gain, if any is positive; of equals, the largest."""
+    return float(shares[gains >= gains.max() * (1 - 1e-9)][-1]) if gains.max() > 0 else 0.0
 
 
 def _with_limits(figure: Figure, alpha: float) -> Array:
@@ -152,14 +157,14 @@ def _pick(
     validation: CrossValidation, draw: int, split: Split, prices: Array, shares: Array
 ) -> float:
     candidate = validation.candidates["rule"]
-    rows = candidate.sample.take(split[0])
+    rows = apart(candidate.sample, split[0])
     if count_units(rows) == 1:  # a lone training cluster can only be split by row
         rows = replace(rows, groups=None, second_groups=None)
     folds = Folds(rows, min(_INNER_FOLDS, count_units(rows)))
     inner = replace(validation, candidates={"rule": replace(candidate, sample=rows)}, folds=folds)
     judge, held = next(inner.draws(draw, 1))
     stakes, ranks = judge.w * _net(judge, prices).gain, held["rule"].ranks
-    return float(shares[np.argmax([stakes @ ranks.selection(share) for share in shares])])
+    return _best(shares, np.array([stakes @ ranks.selection(share) for share in shares]))
 
 
 def _check(benefit: float, unit_cost: float) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from tdisc.comparison.figures import Judge, Standing, excess, standings
 from tdisc.comparison.intervals import Figure
-from tdisc.comparison.ranks import HeldOut, rank_held_out, tested_rows
+from tdisc.comparison.ranks import HeldOut, apart, rank_held_out, tested_rows
 from tdisc.comparison.splits import Folds, Split
 from tdisc.core.folds import count_units
 from tdisc.core.parallel import Workers
@@ -63,7 +63,7 @@ class CrossValidation:
         if self.folds.own is None:
             return sample
         rows = tested_rows(self.folds.own, sample.n)
-        return sample if len(rows) == sample.n else sample.take(rows)
+        return sample if len(rows) == sample.n else apart(sample, rows)
 
     @cached_property
     def judge(self) -> Judge:

@@ -104,7 +104,9 @@ class Part:
         # Over the clusters, the sum of the variances between the folds' rules.
         gaps = [swing - self.swings[0] for swing in self.swings[1:]]
         total = sum(gaps[1:], gaps[0])
-        reshuffle = float(sum(gap @ gap for gap in gaps) - total @ total / len(self.swings)) / len(gaps)
+        reshuffle = float(sum(gap @ gap for gap in gaps) - total @ total / len(self.swings)) / len(
+            gaps
+        )
         totals = figure.clusters.sums(figure.influence)
         allowance = figure.allowance + min(self.stretch * reshuffle, float(totals @ totals))
         return replace(figure, allowance=allowance, reshuffle=reshuffle)

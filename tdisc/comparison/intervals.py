@@ -103,7 +103,7 @@ class Figure:
         """The standard error; NaN where there is none."""
         variance = self.clusters.variance(self.influence, self.weight) + self.allowance
         error = np.sqrt(max(variance, self.floor))
-        return np.nan if self.too_few or error <= 1e-12 * abs(self.value) else float(error)
+        return float(error) if error > 1e-12 * abs(self.value) and not self.too_few else np.nan
 
     def quantile(self, alpha: float) -> float:
         return float(stdtrit(self.units - 1, 1 - alpha / 2))

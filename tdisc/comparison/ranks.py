@@ -1,7 +1,7 @@
 """Held-out scores as ranks, which mean the same in every fold and so can be cut once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -127,9 +127,18 @@ def _rank_fold(
     return found
 
 
+def apart(sample: Sample, rows: Array) -> Sample:
+    """These rows as if there were no others: the largest amounts are the largest among them."""
+    part = sample.take(rows)
+    if np.array_equal(part.stratum % 2, part.y):
+        return part
+    strata = Sample.of(part.x, part.y, amount=True, assignment=part.assignment).stratum
+    return replace(part, stratum=strata)
+
+
 def _training(sample: Sample, rows: Array, seed: int) -> Sample:
     """Effects are scored afresh, so that no test row's outcome reaches the rule through them."""
-    return rescored(sample.take(rows), seed).per_unit_cost()
+    return rescored(apart(sample, rows), seed).per_unit_cost()
 
 
 def _refit(candidate: Candidate, rows: Sample, offset: int) -> Scorer:

@@ -1,5 +1,6 @@
 """The arrays that every method sees."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -162,9 +163,20 @@ class Sample:
         key = np.arctan(key) + 4 * self.stratum + 1e-9 * self.w
         if not self.binary:
             key += 1e-8 * np.arctan((self.y - self.y.mean()) / (self.y.std() or 1.0))
+        for size, values in ((3e-9, self.cost), *self._assignment_keys()):
+            key += 0 if values is None else size * np.arctan(values / (np.abs(values).mean() or 1))
         if self.groups is not None:  # equal rows of different clusters are told apart by those
             key += 1e-7 * np.sin(np.bincount(self.groups, key))[self.groups]
         return np.argsort(key)
+
+    def _assignment_keys(self) -> Iterator[tuple[float, Array | None]]:
+        """What else tells apart rows with equal columns, each with its weight in `order`."""
+        if self.assignment is not None:
+            yield 7e-9, self.assignment.propensity
+            controls = self.assignment.controls
+            spread = np.ptp(controls, axis=0)
+            mix = np.sin(np.arange(1.0, len(spread) + 1) ** 2) / np.where(spread, spread, np.inf)
+            yield 1e-6, row_sums(controls - controls.min(axis=0), mix)
 
     def take(self, rows: Array, counts: Array | None = None) -> "Sample":
         """The rows at these integer positions, each `counts` times if that is given."""

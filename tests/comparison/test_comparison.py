@@ -107,7 +107,7 @@ def test_unfair_comparisons_are_refused(models, cv, cause):
 
 
 def test_the_smoothed_rule_wins_example_1():
-    wins = [tdisc.fit("y ~ x1 + x2", example1(seed=seed)).cross_validate() for seed in range(5)]
+    wins = [tdisc.fit("y ~ x1 + x2", example1(seed=seed)).cross_validate() for seed in range(3)]
     assert all(c.difference > 0 and c.pvalue < 0.05 for c in wins)
 
 

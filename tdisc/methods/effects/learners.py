@@ -71,7 +71,7 @@ class _Basis:
         z = ((np.clip(x, self.low, self.high) - self.mean) / self.sd).T
         held, (columns, knots), (i, j) = np.clip(z, -_REACH, _REACH), self.hinges, self.pairs
         # Each hinge opens towards its nearer tail, and so leaves the slope to the column itself.
-        hinges = np.maximum((z[columns] - knots[:, None]) * np.copysign(1, knots)[:, None], 0)
+        hinges = np.maximum((z[columns] - knots[:, None]) * np.where(knots < 0, -1, 1)[:, None], 0)
         return np.concatenate([z, hinges, held[i] * held[j]])
 
     def index(self, x: Array, intercept: float, coef: Array) -> Array:

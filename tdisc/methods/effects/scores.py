@@ -55,7 +55,7 @@ def with_propensity(sample: Sample, seed: int) -> Sample:
     low, high = _RARE * min(1, 2 * share), 1 - _RARE * min(1, 2 * (1 - share))
     if chance is None:
         chance = np.empty(sample.n)
-        blind = replace(sample, y=np.zeros(sample.n), stratum=treated.astype(np.int8), binary=True)
+        blind = replace(sample, stratum=treated.astype(np.int8))  # folds balanced by arm alone
         for train, test in _folds(blind, seed):
             model = learn_chance(*_training(sample, train, treated), assignment.learner, seed)
             chance[test] = model(take_rows(assignment.controls, test))
@@ -87,10 +87,6 @@ def rescored(sample: Sample, seed: int) -> Sample:
 
 def _folds(sample: Sample, seed: int) -> Iterator[tuple[Array, Array]]:
     """Training and test rows, in an order that depends only on the rows' content."""
-    assert sample.assignment is not None
-    controls = sample.assignment.controls
-    if controls is not sample.x:  # rows with equal regressors may differ in their controls
-        sample = replace(sample, x=np.asfortranarray(np.hstack([sample.x, controls])))
     if count_units(sample) == 1:
         sample = replace(sample, groups=None)
     count = min(_FOLDS, count_units(sample))
