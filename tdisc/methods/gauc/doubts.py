@@ -8,6 +8,7 @@ from scipy.special import chdtrc
 from tdisc.methods.gauc.ascent import Position
 from tdisc.methods.gauc.criterion import Criterion
 from tdisc.methods.gauc.density import Density, LogDensity
+from tdisc.methods.gauc.log_odds import LogOddsStep
 from tdisc.methods.gauc.utilities import SmoothStep
 from tdisc.metrics import auc
 from tdisc.numerics.arrays import Array
@@ -35,7 +36,7 @@ def judge(here: Criterion, efficiency: float) -> Verdict:
         return Verdict()
     score = here.classes.scores(here.direction)
     negatives, positives = (score[rows] for rows in here.classes.members)
-    fixed_by_margin = isinstance(here.utility, SmoothStep) or here.pairs.rho > 1e3
+    fixed_by_margin = isinstance(here.utility, SmoothStep | LogOddsStep) or here.pairs.rho > 1e3
     if fixed_by_margin and negatives.max() < positives.min():
         return Verdict(
             "The score separates the classes perfectly, so the criterion has no curvature and "

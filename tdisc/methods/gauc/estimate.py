@@ -12,6 +12,7 @@ from tdisc.methods.gauc.criterion import Criterion
 from tdisc.methods.gauc.density import Density, LogDensity, default_bandwidth
 from tdisc.methods.gauc.diagnostics import Diagnostics, diagnose
 from tdisc.methods.gauc.efficiency import VarianceTerms
+from tdisc.methods.gauc.log_odds import LogOddsStep
 from tdisc.methods.gauc.rules import Solution
 from tdisc.methods.gauc.sandwich import closed_form, linearized
 from tdisc.methods.gauc.utilities import SmoothStep
@@ -54,6 +55,8 @@ class GaucEstimate(GaucRule):
     @property
     def sigma(self) -> float | None:
         utility = self.solution.utility
+        if isinstance(utility, LogOddsStep):
+            return utility.fitted(self.here.pairs).sigma
         return utility.sigma if isinstance(utility, SmoothStep) else None
 
     def equations(self, sample: Sample, cov_type: str) -> list[Equations]:

@@ -6,6 +6,7 @@ result back to the rows.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy import fft
@@ -162,6 +163,13 @@ class Pairs:
         one = self._split(self.mass if positives is None else positives)[2]
         spectrum = fft.rfft(zero[..., ::-1], self._length) * fft.rfft(one, self._length)
         return fft.irfft(spectrum, self._length)[..., : len(self.lags)]
+
+    @cached_property
+    def shares(self) -> Array:
+        """The share of pairs at each of `differences`."""
+        _, far0, grid1, far1 = self._split(self.mass)
+        beyond = np.outer(far1, self.mass[self.sides[0]]), np.outer(far0, grid1)
+        return np.concatenate([self.law(), *map(np.ravel, beyond)])
 
     def quantiles(self, levels: list[float]) -> Array:
         """Quantiles of w, to within a step."""

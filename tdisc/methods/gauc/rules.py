@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from tdisc.methods.gauc.ascent import Position, climb
 from tdisc.methods.gauc.classes import Classes
 from tdisc.methods.gauc.density import LogDensity, default_bandwidth
+from tdisc.methods.gauc.log_odds import LogOddsStep
 from tdisc.methods.gauc.optimal import choose_order, settle
 from tdisc.methods.gauc.search import (
     ROUGH,
     basins,
-    default_sigma,
-    resolution,
     score_spread,
     sharpen,
+    smooth_width,
 )
 from tdisc.methods.gauc.utilities import Line, SmoothStep, Supplied, Utility
 from tdisc.numerics.arrays import Array
@@ -69,23 +69,36 @@ def pilot_of(classes: Classes, tame: bool) -> Classes:
 
 
 def auc_pilot(pilot: Classes, size: float, sigma: float | None) -> Solution:
-    """`size` is that of the full sample, which sets the default sigma."""
-    start, size = fisher_rule(pilot).position, resolution(pilot, size)
-    searched = max(
-        default_sigma(min(size, pilot.size), score_spread(pilot, start.coef)), sigma or 0
-    )
-    position, *others = basins(pilot, SmoothStep(searched), start)
-    smooth = default_sigma(size, score_spread(pilot, position.coef))
-    sigma = sigma or smooth
+    """`size` is that of the full sample, which sets the default width."""
+    start = fisher_rule(pilot).position
+    if sigma is None:
+        searched = _regridded(
+            pilot, LogOddsStep.default(min(size, pilot.size), len(pilot.gap)), start
+        )
+        position, *others = basins(pilot, searched, start)
+        utility = replace(LogOddsStep.default(size, len(pilot.gap)), slope=searched.slope)
+        return Solution(position, _regridded(pilot, utility, position), others=tuple(others))
+    width = smooth_width(min(size, pilot.size), score_spread(pilot, start.coef))
+    position, *others = basins(pilot, SmoothStep(max(width, sigma)), start)
+    smooth = smooth_width(size, score_spread(pilot, position.coef))
     widths = (smooth, sigma) if sigma < smooth else None
     return Solution(position, SmoothStep(sigma), widths, others=tuple(others))
+
+
+def _regridded(classes: Classes, utility: LogOddsStep, position: Position) -> LogOddsStep:
+    """With the slope at this position, and so a grid that is fine enough there."""
+    while True:
+        before = utility.slope
+        utility = utility.fitted(classes.pairs(classes.direction(position.coef), utility.step))
+        if utility.slope < 2 * before:
+            return utility
 
 
 def supplied_pilot(pilot: Classes, size: float, function: Callable[[Array], Array]) -> Solution:
     start, utility = fisher_rule(pilot).position, Supplied(function)
     own = utility.width(pilot.pairs(pilot.fisher, utility.step))
     spread = score_spread(pilot, start.coef)
-    searched, smooth = default_sigma(pilot.size, spread), default_sigma(size, spread)
+    searched, smooth = smooth_width(pilot.size, spread), smooth_width(size, spread)
     first = utility.widened(searched) if own < searched else utility
     position, *others = basins(pilot, first, start)
     return Solution(

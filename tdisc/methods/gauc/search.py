@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from tdisc.methods.gauc.ascent import Position, climb
 from tdisc.methods.gauc.classes import Classes, class_shares
 from tdisc.methods.gauc.utilities import Utility
-from tdisc.numerics.arrays import Array, gram, row_sums
+from tdisc.numerics.arrays import Array, gram
 from tdisc.numerics.multistart import multistart
 from tdisc.numerics.sphere import unit
 
@@ -27,18 +27,8 @@ def score_spread(classes: Classes, coef: Array) -> float:
     return float(np.clip((high - low) / 1.349, 0.1, 1.0))
 
 
-def resolution(pilot: Classes, size: float) -> float:
-    """`size`, or the number of distinct rows where those are few.
-
-    With discrete columns the AUC stays a step function however many rows there are, and its
-    maximum is a whole cell. sigma must stay wide enough to pick a point in it.
-    """
-    distinct = len(np.unique(row_sums(pilot.sample.x, pilot.moments.basis @ pilot.fisher)))
-    return min(size, distinct) if distinct < pilot.sample.n / 5 else size
-
-
-def default_sigma(size: float, spread: float) -> float:
-    """Smoothing bias is of order sigma^2 and the standard error of order size^(-1/2)."""
+def smooth_width(size: float, spread: float) -> float:
+    """The narrowest U whose curvature this many rows can measure."""
     return 0.8 * spread * size ** (-1 / 3)
 
 
