@@ -27,8 +27,9 @@ class Contest:
         product = one @ self.sample.tame_moments.cov @ other
         return float(product / spread(self.sample, one) / spread(self.sample, other))
 
-    def value(self, coef: Array) -> float:
-        return float((self.sample.w * self.sample.gain) @ self.selection(coef))
+    def excess(self, coef: Array) -> float:
+        """The gain selected, beyond that of selecting at random."""
+        return float((self.sample.w * (self.sample.gain - self.sample.rate)) @ self.selection(coef))
 
     def _differences(self, one: Array, other: Array) -> Array:
         swapped, gain = (

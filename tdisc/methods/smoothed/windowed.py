@@ -14,11 +14,15 @@ from tdisc.methods.window import Window, WindowPoint, base_model
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.equations import Equations
 from tdisc.numerics.glm import Glm
+from tdisc.numerics.rivals import APART
 
-_SAME = 0.85  # the cosine above which a start would only lead back to a known solution
+_SAME = 0.92  # the cosine above which two solutions differ by no more than their bandwidths
 _ROUGH = 0.01  # squared standard errors; enough to compare solutions
 _START_WIDTH = 0.5  # standard deviations of the score within which a start's slope is fitted
-_HALVINGS = 3
+# Away from the regression's own basin its model is plainly wrong, and so is the floor's pull
+# towards it. The window there is this much narrower.
+_NARROWED = 0.5
+_CLEAR_LEAD, _CLEAR_GAIN = 2.0, 1.06  # in standard errors, and as a ratio
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -72,7 +76,7 @@ class Basin:
     Attributes:
         plain: The intercept and slopes of the regression with no window.
         theta: Those of the solution.
-        narrowed: The default bandwidth's factor, where the default could not hold this basin.
+        narrowed: The default bandwidth's factor, for a basin that the search found.
     """
 
     plain: Array
@@ -88,29 +92,28 @@ def best_basin(sample: Sample, tau: float, maxima: list[Array]) -> Basin:
     default = Window.default(plain, sample, tau)
     home = default.fit(glm, plain.theta, _ROUGH)[0]
     basin = Basin(uncentered(plain.theta), uncentered(home.theta))
-    contest = Contest(sample, tau)
-    starts = [coef for coef in maxima if contest.cosine(coef, home.theta[1:]) < _SAME]
-    starts = [coef for coef in starts if contest.lead(home.theta[1:], coef) < 1]
-    if not starts:
+    contest, here = Contest(sample, tau), home.theta[1:]
+
+    def contends(coef: Array, gain: float = _CLEAR_GAIN, lead: float = _CLEAR_LEAD) -> bool:
+        """A neighbour must be clearly better, or noise would toss samples between the two."""
+        cosine = contest.cosine(coef, here)
+        if cosine < APART:
+            return contest.lead(here, coef) < 1
+        return (
+            cosine < _SAME
+            and contest.excess(coef) > gain * contest.excess(here)
+            and contest.lead(coef, here) > lead
+        )
+
+    window = replace(default, h=default.h * _NARROWED)
+    starts = [coef for coef in maxima if contends(coef, 1.0, _CLEAR_LEAD / 2)]
+    solved = (window.fit(glm, _start(glm, sample, tau, coef), _ROUGH) for coef in starts)
+    found = [point for point, converged in solved if converged and contends(point.theta[1:])]
+    if not found:
         return basin
-
-    def solutions(narrowed: float) -> list[Array]:
-        window = replace(default, h=default.h * narrowed)
-        solved = (window.fit(glm, _start(glm, sample, tau, coef), _ROUGH) for coef in starts)
-        return [point.theta for point, converged in solved if converged]
-
-    found, narrowed = [home.theta, *solutions(1.0)], 1.0
-    best = max(found, key=lambda theta: contest.value(theta[1:]))
-    # A search gains about the root of its dimension in standard errors by chance alone.
-    chance = np.sqrt(sample.p) + 2
-    while contest.lead(starts[0], best[1:]) > chance and narrowed > 0.5**_HALVINGS:
-        narrowed /= 2
-        found = [home.theta, *solutions(narrowed)]
-        best = max(found, key=lambda theta: contest.value(theta[1:]))
-    if best is home.theta or contest.cosine(best[1:], home.theta[1:]) > 0.99:
-        best, narrowed = home.theta, 1.0
-    rivalled = any(contest.is_rival(best[1:], other[1:]) for other in found)
-    return Basin(basin.plain, uncentered(best), narrowed, rivalled)
+    best = max([home, *found], key=lambda point: contest.excess(point.theta[1:]))
+    rivalled = any(contest.is_rival(best.theta[1:], other.theta[1:]) for other in (home, *found))
+    return Basin(basin.plain, uncentered(best.theta), 1.0 if best is home else _NARROWED, rivalled)
 
 
 def _start(glm: Glm, sample: Sample, tau: float, coef: Array) -> Array:
