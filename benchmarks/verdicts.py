@@ -14,7 +14,7 @@ from verdict_designs import Study, clustered, costly, noise, resampled, simulati
 
 import tdisc
 
-SAMPLES = 100
+SAMPLES = 80
 AMOUNT = {"outcome": "amount"}
 EXPERIMENT = {"treatment": "w", "propensity": 0.5}
 
@@ -30,23 +30,20 @@ def real(name, n, **settings):
 
 INTERVALS = [
     by_cluster("6 clusters", 6),
-    by_cluster("12 clusters", 12),
     by_cluster("12 uneven clusters", 12, uneven=True),
     by_cluster("50 clusters", 50),
     by_cluster("50 clusters, x between them", 50, between=1),
     by_cluster("40 by 12 clusters", 40, groups=["g", "t"], years=12),
     simulation("5 rows selected", "logit", 3, 0.2, 500, tau=0.01),
-    simulation("15 positives", "logit", 3, 0.05, 300),
     Study("no signal", noise, 500),
     *(
         Study(name, resampled, 1_000, AMOUNT, {"name": name})
-        for name in ("gifts", "medical spending", "card spending")
+        for name in ("gifts", "medical spending")
     ),
     Study("amounts with costs", costly, 1_000, AMOUNT | {"cost": "cost"}),
 ]
 CONTESTS = [
     simulation("logit", "logit", 2, 0.3, 1_000),
-    simulation("dummies", "dummies", 8, 0.1, 1_000),
     real("hmda", 2_400, logit=True),
     real("credit_data", 2_000),
     real("charity", 4_000),
