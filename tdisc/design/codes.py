@@ -12,6 +12,7 @@ from tdisc.numerics.arrays import Array
 
 # What surveys and old databases write for "no answer": -9, 99, 998, -9999, 999.9, -77, 8888.
 _CODE = re.compile(r"-9|-?9+[6-9](\.9+)?|-?9{3,}\d|-(6{2,}|7{2,}|8{2,})|7{3,}|8{3,}")
+_SCANNED = 20_000  # evenly spaced rows, which show any code that fills 0.1% of a column
 _TAMING = {"where", "minimum", "maximum", "lookup", "edges_below", "edges_up_to"}
 
 
@@ -30,7 +31,8 @@ def measured(expressions: Sequence[Expression]) -> list[str]:
 def code_note(column: Column, expressions: Iterable[Expression], rows: Array | None = None) -> str:
     """A note if the column's extreme values look like codes that no term deals with."""
     ends = (np.fmin, np.fmax) if column.kind == "number" else ()
-    if not any(_spelling(end.reduce(column.values)) for end in ends):
+    step = len(column.values) // _SCANNED | 1
+    if not any(_spelling(end.reduce(column.values[::step])) for end in ends):
         return ""
     codes = _codes(column.take(rows))
     for expression in expressions if codes else ():

@@ -4,6 +4,7 @@ import math
 import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from typing import Any, Literal
 
@@ -75,10 +76,14 @@ class Column:
     def as_decimals(self) -> "Column":
         return replace(self, values=as_decimals(self.values), single=False) if self.single else self
 
+    @cached_property
+    def counts(self) -> Array:
+        """The number of rows at each level of a labelled column, up to the last that occurs."""
+        return np.bincount(self.values if self.missing is None else self.values[~self.missing])
+
     def used(self) -> list[int]:
         """Positions of the levels that occur in a labelled column."""
-        codes = self.values if self.missing is None else self.values[~self.missing]
-        return np.flatnonzero(np.bincount(codes)).tolist()
+        return np.flatnonzero(self.counts).tolist()
 
     def series(self, floats: bool) -> pd.Series:
         """A copy for a formula's expressions to work on; numbers as float64 if `floats`."""

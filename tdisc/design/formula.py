@@ -1,6 +1,7 @@
 """A formula's text becomes its outcome and terms. The grammar is formulaic's."""
 
 import ast
+import keyword
 import math
 import re
 from collections.abc import Iterator
@@ -40,12 +41,14 @@ class Formula:
     Attributes:
         terms: Products of pieces, main effects first, with no intercept.
         mentioned: Every column named outside code, even if only to remove it.
+        absorbed: Those of the terms that are fixed effects, right of "|".
     """
 
     outcome: Piece
     terms: tuple[tuple[Piece, ...], ...]
     mentioned: tuple[str, ...]
     has_dot: bool
+    absorbed: tuple[tuple[Piece, ...], ...] = ()
 
 
 def unquoted(identifier: str) -> str:
@@ -64,17 +67,22 @@ def _with_backticks(text: str) -> str:
     return _ALIAS.sub(lambda match: f"`{unquoted(match[0])}`", text)
 
 
-def _hide_chains(text: str) -> str:
-    """Spell `log(x).clip(0)` or `(a - b).dt.days` as one call, which the grammar can read."""
-    tokens = [match[0] for match in _TOKEN.finditer(text)]
-    groups: list[str] = []  # the tokens, with each outermost bracket as one
+def _groups(text: str) -> list[str]:
+    """The tokens, with each outermost bracket as one."""
+    groups: list[str] = []
     depth = 0
-    for token in tokens:
+    for token in (match[0] for match in _TOKEN.finditer(text)):
         if depth:
             groups[-1] += token
         else:
             groups.append(token)
         depth += (token in "([{") - (token in ")]}")
+    return groups
+
+
+def _hide_chains(text: str) -> str:
+    """Spell `log(x).clip(0)` or `(a - b).dt.days` as one call, which the grammar can read."""
+    groups = _groups(text)
     for start, group in enumerate(groups):
         if not re.match(r"[\w(]", group):
             continue
@@ -92,6 +100,36 @@ def _hide_chains(text: str) -> str:
 @lru_cache(maxsize=256)
 def parse(formula: str, others: tuple[str, ...] = ()) -> Formula:
     """Parse `formula`, in which "." stands for the columns `others`."""
+    groups = _groups(formula)
+    if "|" not in groups:
+        return _parse_part(formula, others)
+    bar = groups.index("|")
+    main, effects = _parse_part("".join(groups[:bar]), others), groups[bar + 1 :]
+    if {"|", "~"} & set(effects) or any(group[0] == "[" for group in effects):
+        raise TdiscError(
+            f"Right of '|', the formula {formula!r} may have only fixed effects, as in "
+            "'y ~ x | firm + year'. For slopes by firm, add the term C(firm):x. There are no "
+            "instruments. For a logical or, write I(a | b)."
+        )
+    crossed = "".join(":" if group == "^" else group for group in effects)
+    fixed = _parse_part(f"y ~ {crossed}", ())
+    absorbed = tuple(tuple(map(_as_categories, term)) for term in fixed.terms)
+    repeats = {frozenset(term) for term in absorbed}
+    kept = [term for term in main.terms if frozenset(term) not in repeats]
+    terms = tuple(sorted([*kept, *absorbed], key=len))
+    return Formula(
+        main.outcome, terms, main.mentioned + fixed.mentioned[1:], main.has_dot, absorbed
+    )
+
+
+def _as_categories(piece: Piece) -> Piece:
+    if piece.is_code:
+        return piece if piece.text.startswith("C(") else Piece(f"C({piece.text})", True)
+    plain = all(x.isidentifier() and not keyword.iskeyword(x) for x in piece.text.split("."))
+    return Piece(f"C({piece.text if plain else _alias(piece.text)})", True)
+
+
+def _parse_part(formula: str, others: tuple[str, ...]) -> Formula:
     text = _STRING_OR_QUOTED.sub(lambda match: match[1] or _alias(match[2]), formula)
     context = {"__formulaic_variables_available__": ["_no_column_"]}
     try:
@@ -190,8 +228,8 @@ def _check_operators(formula: str, tree: Any, nodes: list[Any]) -> None:
         symbol, (left, right) = node.operator.symbol, node.args
         if symbol == "|":
             raise TdiscError(
-                f"The formula {formula!r} has several parts. For fixed effects, add C(name) as a "
-                "term; for a logical or, write I(a | b)."
+                f"The formula {formula!r} has '|' inside brackets. For fixed effects, write "
+                "'y ~ x | firm'; for a logical or, I(a | b)."
             )
         if not isinstance(left, Token) or not isinstance(right, Token):
             continue

@@ -47,7 +47,7 @@ _HABITS = {
     rf"({_NAME})\s*%in%\s*c\(([^()]*)\)": "{0}.isin([{1}])",
     rf"(?<=\()({_NAME})\s*%in%\s*([^()]*)": "{0}.isin([...]), with a list of the values",
     rf"{_START}c\(([^()]*)\)": "[{0}]",
-    rf"\(\s*1\s*\|\s*({_NAME})\s*\)": "C({0}) for fixed effects, or groups='{0}' for clusters",
+    rf"\(\s*1\s*\|\s*({_NAME})\s*\)": "y ~ x | {0} for fixed effects, or groups='{0}' for clusters",
     rf"{_NAME}\$({_NAME})": "{0}",
     rf"{_START}(?:TRUE|FALSE)\b": "True or False",
     r"&&|\|\|": "& or |, with each comparison in brackets: I((x > 0) & (z > 0))",

@@ -40,10 +40,16 @@ class Slot:
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """The columns of a right-hand side. `factors` has all, even if their columns were dropped."""
+    """The columns of a right-hand side.
+
+    Attributes:
+        factors: All of them, even if their columns were dropped.
+        absorbed: The terms that are fixed effects.
+    """
 
     factors: tuple[Factor, ...]
     slots: tuple[Slot, ...]
+    absorbed: tuple[str, ...] = ()
 
     @property
     def expressions(self) -> list[Expression]:

@@ -4,8 +4,6 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-import numpy as np
-
 from tdisc.design.columns import Column, as_text, listed
 from tdisc.design.expressions import Columns, Expression
 from tdisc.design.terms.tree import Node
@@ -56,9 +54,8 @@ def check_levels(column: Column, intended: Collection[Any] = ()) -> None:
 def check_numbers(column: Column, intended: Collection[Any] = ()) -> None:
     """Refuse measurements and dates that were read as labels."""
     name, chosen = column.name, column.kind == "category"
-    counts = np.bincount(column.values[column.values >= 0])
-    used = [k for k in np.flatnonzero(counts)[:2000].tolist() if column.levels[k] not in intended]
-    shares = {column.levels[k]: counts[k] / len(column.values) for k in used}
+    used = [k for k in column.used()[:2000] if column.levels[k] not in intended]
+    shares = {column.levels[k]: column.counts[k] / len(column.values) for k in used}
     texts = {as_text(x): share for x, share in shares.items() if chosen or isinstance(x, str)}
     gaps = [text for text in texts if _GAP.fullmatch(text) or _CELL_ERROR.fullmatch(text)]
     filled = [text for text in texts if text not in gaps]

@@ -2,33 +2,30 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-import numpy as np
-
-from tdisc.core.sample import Sample
-from tdisc.design.binding import bind
 from tdisc.design.checks import depends_on_batch, is_rowwise
 from tdisc.design.clusters import check_clusters, clusterings
 from tdisc.design.codes import code_note, measured
 from tdisc.design.columns import listed
 from tdisc.design.expressions import Columns, Expression, Value
 from tdisc.design.factors import Factor, learn
-from tdisc.design.formula import parse
 from tdisc.design.habits import check_habits
 from tdisc.design.layout import MAX_COLUMNS, Layout, fill, lay_out
 from tdisc.design.levels import check_matches, check_numbers
 from tdisc.design.outcome import Labels, Outcome, one_value, outcome_column
+from tdisc.design.redundancy import independent_controls, without_redundant
 from tdisc.design.roles import Roles
 from tdisc.design.rows import Rows, check_repeats, usable_rows
-from tdisc.design.schema import Design, Schema, Treatment, required_columns
-from tdisc.design.tables import Table, unknown_column
+from tdisc.design.schema import Design, Schema, required_columns
+from tdisc.design.sides import Sides, Terms
+from tdisc.design.tables import Table
 from tdisc.design.terms.translate import translated
+from tdisc.design.treatment import Treatment, check_treatment
 from tdisc.design.variables import Variable
 from tdisc.errors import TdiscError, check_choice, warn
 from tdisc.numerics.arrays import Array
-
-Terms = list[list[Expression]]
 
 
 def prepare(
@@ -66,7 +63,7 @@ def prepare(
     array([[7., 1.]])
     """
     _check_outcome(formula, outcome, positive)
-    _check_treatment(treatment, treated, propensity, controls, learner)
+    check_treatment(treatment, treated, propensity, controls, learner)
     roles = Roles.checked(
         groups,
         propensity,
@@ -76,39 +73,33 @@ def prepare(
         treatment=treatment,
     )
     table = Table(data)
-    try:
-        response, terms, confounders = _bound(formula, controls, table, roles, context or {})
-    except TdiscError:
-        check_habits(f"{formula} {controls or ''}", table.names)
-        raise
-    bound = list(dict.fromkeys([response, *(x for term in terms + confounders for x in term)]))
-    inputs = dict.fromkeys(name for x in bound for name in x.inputs)
-    columns = {name: table.column(name) for name in dict.fromkeys([*inputs, *roles.columns])}
-    rows = usable_rows(len(table), columns, required_columns(bound), roles)
-    check_repeats(roles, rows.n, len(bound))
-    learnt = {x: translated(x, columns, rows.subset) for x in bound}
-    response = learnt[response]
-    terms, confounders = (
-        [[learnt[x] for x in term] for term in side] for side in (terms, confounders)
-    )
+    sides = Sides.of(formula, controls, table, roles, context or {})
+    inputs = [name for expression in sides.expressions for name in expression.inputs]
+    columns = {name: table.column(name) for name in dict.fromkeys(inputs + roles.columns)}
+    rows = usable_rows(len(table), columns, required_columns(sides.expressions), roles)
+    check_repeats(roles, rows.n, len(sides.expressions))
+    sides = sides.mapped(partial(translated, columns=columns, rows=rows.subset))
 
-    target, y = _learn_outcome(response, columns, rows, outcome == "amount", positive)
-    layout, x, constant = _learn_layout(terms, columns, rows, roles, check_width)
+    target, y = _learn_outcome(sides.outcome, columns, rows, outcome == "amount", positive)
+    layout, x, constant = _learn_layout(sides.regressors, columns, rows, roles)
+    layout = replace(layout, absorbed=sides.absorbed)
     assignment, z = None, x
     if treatment is not None:
         arms = Labels.learn("treatment", columns[treatment].take(rows.subset).labelled(), treated)
         assignment = Treatment(arms, learner=learner)
         if controls is not None:
-            adjusted, z = _learn_controls(confounders, columns, rows, roles, y)
+            adjusted, z = independent_controls(
+                *_learn_layout(sides.controls, columns, rows, roles)[:2]
+            )
             assignment = Treatment(arms, controls, adjusted, learner)
     clusters, nested = _learn_clusters(roles.groups, columns, rows)
-    variables, codes = _learn_variables(list(learnt.values()), target, roles, columns, rows)
+    variables, codes = _learn_variables(sides.expressions, target, roles, columns, rows)
     roles = replace(roles, groups=tuple(clusters))
     schema = Schema(formula, roles, target, layout, variables, assignment)
     sample = schema.sample(x, y, z, clusters.values(), columns, rows)
     del columns  # converted columns may be as large as the design
 
-    sample, layout, redundant = _without_redundant(sample, layout, constant)
+    sample, layout, redundant = without_redundant(sample, layout, constant)
     schema = replace(schema, layout=layout)
     for note in (*rows.notes, *codes):
         warn(note)
@@ -127,71 +118,6 @@ def _check_outcome(formula: Any, outcome: Any, positive: Any) -> None:
         raise TdiscError(
             f'positive={positive!r} names a label, and outcome="amount" has none. Leave one out.'
         )
-
-
-def _check_treatment(
-    treatment: Any, treated: Any, propensity: Any, controls: Any, learner: Any
-) -> None:
-    given = {"treated": treated, "propensity": propensity, "controls": controls, "learner": learner}
-    for argument, value in given.items():
-        if value is not None and treatment is None:
-            raise TdiscError(
-                f"{argument}= belongs to a treatment. Name its column with treatment=, or leave "
-                f"out {argument}=."
-            )
-    if controls is not None and (not isinstance(controls, str) or not controls.strip(" ~")):
-        raise TdiscError(
-            f"controls must be a right-hand side such as 'age + C(region)', or '1' for none, not "
-            f"{controls!r}."
-        )
-    usable = hasattr(learner, "fit") and hasattr(learner, "predict")
-    if learner is not None and (isinstance(learner, type) or not usable):
-        raise TdiscError(
-            f"learner must be a scikit-learn regressor, such as RandomForestRegressor(), not "
-            f"{learner!r}. Leave it out for the default."
-        )
-
-
-def _bound(
-    formula: str, controls: str | None, table: Table, roles: Roles, context: Mapping[str, Any]
-) -> tuple[Expression, Terms, Terms]:
-    """The expressions of the outcome, of each term, and of each term of the controls."""
-    response = bind(parse(formula).outcome, table.names, context)
-    roles.check_outcome(response.inputs)
-
-    def terms_of(text: str, side: str) -> Terms:
-        parsed = parse(text)
-        for name in parsed.mentioned:
-            if name not in table.names:
-                raise unknown_column(name, table.names)
-        terms = parsed.terms
-        if parsed.has_dot:
-            taken = {*response.inputs, *roles.outside_dot}
-            others = tuple(name for name in table.data_names if name not in taken)
-            terms = parse(text, others).terms if others else ()
-        pieces = dict.fromkeys(piece for term in terms for piece in term)
-        bound = {piece: bind(piece, table.names, context) for piece in pieces}
-        inputs = {name for x in bound.values() for name in x.inputs}
-        if set(response.inputs) <= inputs:
-            where = "on both sides of the formula" if side == "regressors" else "among the controls"
-            raise TdiscError(
-                f"The outcome's {listed(response.inputs)} is {where}, so the rule would see the "
-                f"answer. Remove it from the {side}."
-            )
-        if roles.treatment in inputs:
-            raise TdiscError(
-                f"The treatment {roles.treatment!r} is among the {side}, which must be known "
-                "before anyone is treated. Remove it: treatment= already lets its effect vary "
-                "with every regressor."
-            )
-        return [[bound[piece] for piece in term] for term in terms]
-
-    if not (terms := terms_of(formula, "regressors")):
-        raise TdiscError(f"The formula {formula!r} has no regressors. Add some right of '~'.")
-    if controls is None:
-        return response, terms, []
-    text = f"`{response.inputs[0]}` ~ {controls.strip().removeprefix('~')}"
-    return response, terms, terms_of(text, "controls")
 
 
 def _learn_outcome(
@@ -265,15 +191,6 @@ def _learn_variables(
     return variables, [note for note in notes.values() if note]
 
 
-def _learn_controls(
-    terms: Terms, columns: Columns, rows: Rows, roles: Roles, y: Array
-) -> tuple[Layout, Array]:
-    """Redundant controls go without a warning, since no coefficient of theirs is reported."""
-    layout, z, _ = _learn_layout(terms, columns, rows, roles)
-    kept = Sample.of(z, y, amount=True).tame_moments.independent.tolist() if layout.slots else []
-    return replace(layout, slots=tuple(layout.slots[j] for j in kept)), _compact(z, kept)
-
-
 def _learn_clusters(
     names: Sequence[str], columns: Columns, rows: Rows
 ) -> tuple[dict[str, Array], tuple[str, ...]]:
@@ -287,37 +204,3 @@ def _learn_clusters(
         if name not in clusters
     ]
     return clusters, tuple(notes)
-
-
-def _without_redundant(
-    sample: Sample, layout: Layout, constant_terms: Sequence[str]
-) -> tuple[Sample, Layout, tuple[str, ...]]:
-    """Drop, with a warning, the columns that are constant or that earlier ones explain."""
-    slots = layout.slots
-    kept = sample.tame_moments.independent.tolist() if slots else []
-    if len(kept) == len(slots) and not constant_terms:
-        return sample, layout, ()
-    lost = sorted(set(range(len(slots))) - set(kept))
-    collinear = [slots[j].name for j in lost if sample.tame_moments.varies[j]]
-    constant = [*constant_terms, *(slots[j].name for j in lost if slots[j].name not in collinear)]
-    if not kept:
-        raise TdiscError(
-            f"Every regressor is constant in the rows used: {listed(constant)}. Add one that "
-            "varies."
-        )
-    reasons = {"constant": constant, "collinear with earlier columns": collinear}
-    found = [f"{listed(names, 20)} ({reason})" for reason, names in reasons.items() if names]
-    warn(f"Dropped from the design: {'; '.join(found)}.")
-    x, assignment = _compact(sample.x, kept), sample.assignment
-    if assignment is not None and np.may_share_memory(assignment.controls, x):
-        assignment = replace(assignment, controls=x)
-    layout = replace(layout, slots=tuple(slots[j] for j in kept))
-    return replace(sample, x=x, assignment=assignment), layout, (*constant, *collinear)
-
-
-def _compact(x: Array, kept: Sequence[int]) -> Array:
-    """These columns, moved in place to spare a second matrix."""
-    for target, source in enumerate(kept):
-        if target != source:
-            x[:, target] = x[:, source]
-    return x[:, : len(kept)]

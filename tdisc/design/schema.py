@@ -8,45 +8,30 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from tdisc.core.sample import Assignment, Sample
+from tdisc.core.sample import Sample
 from tdisc.design.checks import REFUSE, Faults, depends_on_batch, failing_rows
 from tdisc.design.clusters import clusterings
 from tdisc.design.codes import code_note
 from tdisc.design.columns import Column
 from tdisc.design.expressions import Columns, Expression
 from tdisc.design.layout import Layout
-from tdisc.design.outcome import Labels, Outcome, one_value, outcome_column
+from tdisc.design.outcome import Outcome, outcome_column
 from tdisc.design.roles import Roles
 from tdisc.design.rows import (
     Rows,
     check_repeats,
     complete_rows,
     costs_of,
-    propensities_of,
     usable_rows,
     weights_of,
 )
 from tdisc.design.tables import Table
+from tdisc.design.treatment import Treatment
 from tdisc.design.variables import Variable
 from tdisc.errors import TdiscError, check_choice, warn
 from tdisc.numerics.arrays import Array, take_rows
 
 _BATCH = 100  # in fewer new rows, a value can be far from the others by chance
-
-
-@dataclass(frozen=True, eq=False)
-class Treatment:
-    """How the treatment is coded and adjusted for.
-
-    Attributes:
-        controls: The confounders' right-hand side and their columns; None for the regressors.
-        learner: The user's regressor for the nuisance fits, or None.
-    """
-
-    arms: Labels
-    controls: str | None = None
-    layout: Layout | None = None
-    learner: Any = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +111,11 @@ class Schema:
         for position, slot in enumerate(self.layout.slots):
             terms.setdefault(slot.term, []).append(position)
         return terms
+
+    @property
+    def absorbed(self) -> tuple[str, ...]:
+        """The terms right of "|". They are fitted like any other, but not reported."""
+        return self.layout.absorbed
 
     @cached_property
     def discrete(self) -> tuple[bool, ...]:
@@ -215,6 +205,10 @@ class Schema:
         """The arrays of these rows, with the weights, cost and treatment read from `columns`."""
         used = {name: columns[name].take(rows.subset) for name in self.roles.columns}
         groups, second_groups, *_ = *clusters, None, None
+        assignment, known = None, self.propensity
+        if self.assignment is not None and self.treatment is not None:
+            chance = used[known] if isinstance(known, str) else known
+            assignment = self.assignment.read(used[self.treatment], controls, chance)
         return Sample.of(
             x,
             y,
@@ -223,21 +217,8 @@ class Schema:
             amount=self.kind == "amount",
             second_groups=second_groups,
             cost=None if self.cost is None else costs_of(used[self.cost]),
-            assignment=self._assignment(controls, used),
+            assignment=assignment,
         )
-
-    def _assignment(self, controls: Array, used: Columns) -> Assignment | None:
-        if self.assignment is None or self.treatment is None:
-            return None
-        arms, known = self.assignment.arms, self.propensity
-        treated = arms.encode(used[self.treatment].labelled())
-        if treated.min() == treated.max():
-            label = arms.positive if treated[0] else arms.negative
-            raise one_value("treatment", self.treatment, label)
-        chance = np.full(len(treated), known) if isinstance(known, float) else None
-        if isinstance(known, str):
-            chance = propensities_of(used[known])
-        return Assignment(treated, controls, chance, self.assignment.learner)
 
     def _read(
         self, table: Table, expressions: Sequence[Expression], faults: Faults

@@ -14,8 +14,9 @@ from tdisc.design.factors import Categorical, Factor, Numeric
 from tdisc.design.layout import MAX_COLUMNS, Layout, Slot
 from tdisc.design.outcome import Labels, Outcome, Role
 from tdisc.design.roles import Roles
-from tdisc.design.schema import Schema, Treatment
+from tdisc.design.schema import Schema
 from tdisc.design.terms.tree import MAX_DEPTH, Node, Unknown, call, column
+from tdisc.design.treatment import Treatment
 from tdisc.design.variables import Variable
 from tdisc.errors import TdiscError
 
@@ -124,7 +125,11 @@ def _layout_json(layout: Layout) -> Json:
         {"name": x.name, "term": x.term, "parts": [[position[f], field] for f, field in x.parts]}
         for x in layout.slots
     ]
-    return {"factors": [*map(_factor_json, layout.factors)], "columns": columns}
+    return {
+        "factors": [*map(_factor_json, layout.factors)],
+        "columns": columns,
+        "absorbed": list(layout.absorbed),
+    }
 
 
 def _typed(value: Any, *types: type | None) -> Any:
@@ -262,4 +267,4 @@ def _layout(stored: Any, variables: Variables) -> Layout:
     _require(
         len({x.name for x in slots}) == len(slots) <= MAX_COLUMNS, "there are too many columns"
     )
-    return Layout(tuple(factors), tuple(slots))
+    return Layout(tuple(factors), tuple(slots), tuple(_each(stored.get("absorbed", []), str)))

@@ -342,7 +342,7 @@ class TestFormulas:
             ("x + z", "no outcome"),
             ("", "no outcome|Cannot read"),
             ("y + k ~ x", "one outcome"),
-            ("y ~ x | g", r"C\(name\)"),
+            ("y ~ x | g | z ~ k", "only fixed effects"),
             ("y ~ x +", "Cannot read"),
             ("y ~ log(x", "Cannot read"),
             ("y ~ x z", "Cannot read"),

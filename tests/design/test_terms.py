@@ -5,7 +5,7 @@ import pickle
 import formulaic
 import numpy as np
 import pandas as pd
-import polars as pl
+import pyarrow as pa
 import pytest
 from design.term_cases import CONTEXT, TERMS, TRANSFORMS, make_frame, reloaded
 from numpy.testing import assert_allclose, assert_array_equal
@@ -14,6 +14,7 @@ from tdisc import TdiscError
 from tdisc.design import prepare
 
 FRAME, NEW = make_frame(), make_frame(seed=1)
+ARROW = pa.table(FRAME)
 
 
 def matrix(terms, frame=FRAME, **context):
@@ -30,14 +31,14 @@ def test_terms_equal_pandas(term):
     assert_allclose(design.sample.x, expected.to_numpy(float).reshape(len(FRAME), -1), atol=1e-12)
     loaded = reloaded(design.schema)
     assert loaded.columns == design.schema.columns
-    assert_array_equal(loaded.matrix(pl.from_pandas(FRAME))[0], design.sample.x)
+    assert_array_equal(loaded.matrix(ARROW)[0], design.sample.x)
     assert_array_equal(loaded.matrix(FRAME[7:8])[0], design.sample.x[7:8])
 
 
 @pytest.mark.parametrize("terms", TRANSFORMS)
 def test_transforms_equal_formulaics(terms):
     new = NEW.assign(x=NEW.x * 2) if "bs(x, df=6" not in terms and "=0" not in terms else FRAME
-    new = new.assign(z=FRAME.z)
+    new = new.assign(z=FRAME.z).astype({"day": "category"})
     reference = formulaic.model_matrix(terms, FRAME.astype({"day": "category"}))
     expected = reference.model_spec.get_model_matrix(new).drop(columns="Intercept")
     design = prepare(f"y ~ {terms}", FRAME)
