@@ -44,3 +44,19 @@ def test_a_method_for_a_yes_or_no_says_what_to_use_for_other_gains(method, kind)
     frame = FRAME.assign(hours=1 + FRAME.firm, d=FRAME.firm % 2)
     with pytest.raises(tdisc.TdiscError, match="Use method='smoothed'"):
         tdisc.fit("y ~ x1 + x2", frame, method=method, **kind)
+
+
+@pytest.mark.parametrize("name", ["probit", "ols", "poisson"])
+def test_the_baseline_is_a_parameter(name):
+    res = tdisc.fit("y ~ x1 + x2", FRAME, method="lda", baseline=name)
+    assert res.baseline_rule.params.equals(tdisc.fit("y ~ x1 + x2", FRAME, method=name).params)
+    assert (res.rule.baseline.method, res.logit.method.name) == (name, "logit")
+
+
+def test_an_amount_has_a_value_and_neither_a_precision_nor_a_logit():
+    res = tdisc.fit("x2 ~ x1", FRAME, outcome="amount")
+    assert res.value == pytest.approx(FRAME.x2[res.select()].mean())
+    assert res.baseline_rule.method.name == "ols"
+    assert not hasattr(res, "precision") and not hasattr(res, "logit")
+    with pytest.raises(tdisc.TdiscError, match="baseline='ols'"):
+        tdisc.fit("x2 ~ x1", FRAME, outcome="amount", baseline="logit")

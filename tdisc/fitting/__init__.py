@@ -98,7 +98,8 @@ def fit(
         >>> int(res.select().sum())
         600
     """
-    refuse_habits(options, method_options(method), signature(fit).parameters)
+    if options:
+        refuse_habits(options, method_options(method), signature(fit).parameters)
     if formula is None or data is None:
         raise TdiscError("Pass a formula and a DataFrame, as in tdisc.fit('y ~ x1 + x2', data=df).")
     check_share("tau", tau)

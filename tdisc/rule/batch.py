@@ -100,14 +100,18 @@ class Batch:
                 "budget is a total cost, and this rule was fitted without cost=. Fit it with "
                 "cost='column', or use n= for a number of rows."
             )
-        costs = self.schema.costs(self.data)
+        if self.errors == "nan" and (column := Table(self.data).column(name)).is_numeric:
+            costs = column.series(floats=True).to_numpy()
+            costs = np.where((costs > 0) & (costs < np.inf), costs, np.nan)
+        else:
+            costs = self.schema.costs(self.data)
         unknown = int(np.isnan(costs[self.rows]).sum())
         if unknown and self.errors == "raise":
             raise TdiscError(
                 f"The cost {name!r} is missing in {unknown:,} of the rows. Fill it in, or pass "
                 "errors='nan' to leave those rows unselected."
             )
-        causes = {f"a missing cost {name!r}": unknown} if unknown else {}
+        causes = {f"no positive cost {name!r}": unknown} if unknown else {}
         return replace(self, left_out={**self.left_out, **causes}), costs
 
     def _columns(self, argument: str, names: Names) -> list[Column]:

@@ -19,6 +19,10 @@ FilePath = str | os.PathLike[str]
 _NUMBERS = re.compile(r"\[\n[-+.,\de\s]+\]")
 
 
+class _NotFound(TdiscError, FileNotFoundError):
+    """A wrong path is both bad input and what callers of any file reader catch."""
+
+
 def checksum(document: dict[str, Any]) -> str:
     """Of the content, so that a change of indentation or line endings is not an edit."""
     content = {name: value for name, value in document.items() if name != "checksum"}
@@ -34,7 +38,7 @@ def write(path: FilePath, content: dict[str, Any]) -> None:
     target = _path(path).resolve()
     if target.is_dir() or not target.parent.is_dir():
         problem = "is a folder" if target.is_dir() else "is in a folder that does not exist"
-        raise TdiscError(f"{str(path)!r} {problem}. Name a file, such as 'rule.json'.")
+        raise _NotFound(f"{str(path)!r} {problem}. Name a file, such as 'rule.json'.")
     draft = target.with_name(f".tdisc-{secrets.token_hex(8)}")
     try:
         with draft.open("x", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
@@ -50,7 +54,10 @@ def write(path: FilePath, content: dict[str, Any]) -> None:
 
 def read(path: FilePath) -> dict[str, Any]:
     """The document, if it is whole, unedited and of a format that this release knows."""
-    name, raw = repr(str(path)), _path(path).read_bytes()
+    name = repr(str(path))
+    if not _path(path).is_file():
+        raise _NotFound(f"There is no file {name}. Pass the path that res.save() was given.")
+    raw = _path(path).read_bytes()
     if raw.startswith(b"\x80"):
         raise TdiscError(f"{name} is a pickle, which load never opens. Write it with res.save().")
     try:

@@ -65,6 +65,8 @@ class Lottery:
 
 def key_text(key: Any) -> str:
     """One spelling for a key in any type: 7, 7.0 and "7" are the same key."""
+    if isinstance(key, bytes):
+        key = key.decode(errors="backslashreplace")
     if isinstance(key, str):
         return unicodedata.normalize("NFC", key.strip())
     if isinstance(key, tuple):

@@ -89,22 +89,17 @@ def _best_within(
 
     Tied rows queue by their draws. With no `draws`, they all get in if there is any room left.
     """
+    if groups is None and costs is None:
+        return _best_rows(scores, request, draws)
     rows = np.flatnonzero(~np.isnan(scores))
     score = scores[rows]
     group = np.zeros(len(rows), dtype=np.intp) if groups is None else groups[rows]
     cost = np.ones(len(rows)) if costs is None else costs[rows]
     limit = request.allowances(np.bincount(group, cost, minlength=1), costs is None)
-    if groups is None and request.n is not None and request.n > len(rows):
-        raise TdiscError(
-            f"n={request.n:,} is more than the {len(rows):,} rows that have a score. Lower n."
-        )
+    order = np.argsort(-score)
+    out = order[~_fits(cost[order], group[order], limit)]
     first_out = np.full(len(limit), -np.inf)  # the best score that does not fit
-    if groups is not None or costs is not None:
-        order = np.argsort(-score)
-        out = order[~_fits(cost[order], group[order], limit)]
-        np.maximum.at(first_out, group[out], score[out])
-    elif (rank := len(rows) - 1 - int(limit[0])) >= 0:
-        first_out[0] = np.partition(score, rank)[rank]
+    np.maximum.at(first_out, group[out], score[out])
     taken = score > first_out[group]
     spent = np.bincount(group, cost * taken, len(limit))
     room = spent < limit * (1 - _ROUNDING)
@@ -115,6 +110,22 @@ def _best_within(
     taken[tied] = True
     chosen = np.zeros(len(scores), dtype=bool)
     chosen[rows] = taken
+    return chosen
+
+
+def _best_rows(scores: Array, request: Request, draws: Draws | None) -> Array:
+    """The same for one group of equal rows, which needs no sorting."""
+    scored = scores[~np.isnan(scores)]
+    count = int(request.allowances(np.array([len(scored)]), whole_rows=True)[0])
+    if count > len(scored):
+        raise TdiscError(
+            f"n={count:,} is more than the {len(scored):,} rows that have a score. Lower n."
+        )
+    last = np.partition(scored, -count)[-count] if count else np.nan
+    chosen = scores >= last
+    if draws is not None and (surplus := np.count_nonzero(chosen) - count):
+        tied = np.flatnonzero(scores == last)
+        chosen[tied[np.argsort(draws(tied), kind="stable")[-surplus:]]] = False
     return chosen
 
 

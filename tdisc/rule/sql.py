@@ -22,11 +22,13 @@ from tdisc.numerics.arrays import Array
 _LONGEST_SUM = 250  # SQLite and DuckDB refuse an expression that is 1,000 deep
 _LAST_DIGITS = 1e-13  # a tree cuts at a row's own value, and a database's LN may be a digit off
 _NAME = re.compile(r"tdisc_\d+_\d+")
+_ALIASES = {"postgresql": "postgres", "mssql": "tsql"}  # as SQLAlchemy names them
 #: Without this ending, these databases paste a subquery's columns into every use of them.
 _FENCES = {"sqlite": " LIMIT 1 OFFSET 0", "postgres": " OFFSET 0"}
 
 
 def score_sql(schema: Schema, scorer: Scorer, scale: float, intercept: float, dialect: str) -> str:
+    dialect = _ALIASES.get(name := str(dialect).lower(), name)
     expressions, condition = column_expressions(schema, dialect)
     columns = [f"({expression.sql(dialect)})" for expression in expressions]
     valid, writer = condition.sql(dialect), _Writer(dialect)

@@ -187,3 +187,11 @@ def test_a_wrong_structure_under_a_right_checksum_raises_nothing_raw(source, tmp
 def test_the_formats_page_names_every_operation():
     page = (Path(__file__).parents[2] / "docs" / "format.md").read_text("utf-8")
     assert [name for name in OPERATIONS if f"`{name}`" not in page] == []
+
+
+def test_a_wrong_path(path):
+    rule = tdisc.load(path)
+    for call in (tdisc.load, rule.save):
+        for wrong in (path.parent, path.parent / "no" / "rule.json", 3):
+            with pytest.raises(tdisc.TdiscError, match="file"):
+                call(wrong)

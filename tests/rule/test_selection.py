@@ -136,8 +136,9 @@ def test_the_best_rows_are_those_that_a_queue_takes(rows, budget, grouped, price
     for i in sorted(np.flatnonzero(scores >= 0), key=lambda i: (-scores[i], draws[i])):
         spent[groups[i]] += costs[i]
         expected[i] = spent[groups[i]] <= budget
+    request = Request(budget=budget) if priced else Request(n=min(budget, int(sum(scores >= 0))))
     given = (groups if grouped else None, costs if priced else None)
-    chosen = _best_within(scores, Request(budget=budget), *given, draws.take)
+    chosen = _best_within(scores, request, *given, draws.take)
     np.testing.assert_array_equal(chosen, expected)
 
 
@@ -163,3 +164,29 @@ def test_refusals(options, message):
 def test_the_fitted_frames_columns_are_not_kept():
     with pytest.raises(tdisc.TdiscError, match=r"select\(df, by='branch'\)"):
         RES.select(by="branch")
+
+
+def test_a_rule_with_costs_spends_its_share_or_its_budget():
+    res = tdisc.fit("y ~ a + b", FRAME, method="ols", cost="w")
+    total, dearest = FRAME.w.sum(), FRAME.w.max()
+    assert abs(FRAME.w[res.select()].sum() - 0.1 * total) <= dearest / 2
+    for options, limit in (({"tau": 0.3}, 0.3 * total), ({"budget": 200}, 200)):
+        chosen = res.select(FRAME, **options)
+        assert limit - dearest < FRAME.w[chosen].sum() <= limit
+        assert chosen.equals(res.select(**options))
+    assert res.select(FRAME.drop(columns="w"), n=9).sum() == 9
+    with pytest.raises(tdisc.TdiscError, match="'w' is missing in 2 "):
+        res.select(FRAME.assign(w=FRAME.w.where(FRAME.index > 1)), budget=200)
+
+
+def test_bad_rows_are_passed_over_with_one_warning():
+    res = tdisc.fit("y ~ a + branch", FRAME, method="ols", cost="w")
+    new = FRAME.head(50).astype({"a": float})
+    new.loc[0, "branch"], new.loc[1, "a"], new.loc[2, "a"], new.loc[3, "w"] = "s", np.inf, None, 0
+    with pytest.raises(tdisc.TdiscError):
+        res.select(new)
+    with pytest.warns(tdisc.TdiscWarning, match="4 of 50 rows.*'branch'.*cost 'w'") as caught:
+        chosen = res.select(new, budget=1e6, errors="nan")
+    assert (len(caught), chosen.tolist()) == (1, [False] * 4 + [True] * 46)
+    with pytest.warns(tdisc.TdiscWarning, match="3 of 50 rows"):
+        assert res.predict(new, errors="nan").dropna().equals(res.predict(new[3:]))
