@@ -37,7 +37,7 @@ def test_core_dependencies_are_declared_and_used():
     for path in (ROOT / "tdisc").rglob("*.py"):
         tree = ast.parse(path.read_text(encoding="utf-8"))
         anywhere.update(imported(ast.walk(tree)))
-        if not {"plots", "sklearn.py"} & set(path.relative_to(ROOT).parts):
+        if not {"plots", "sklearn.py", "sql"} & set(path.relative_to(ROOT).parts):
             on_import.update(imported(tree.body))
     assert on_import - sys.stdlib_module_names - {"tdisc"} <= declared <= anywhere
 

@@ -60,15 +60,9 @@ def _codes(column: Column) -> dict[str, int]:
     if high - low < 2:
         return {}
     least, most = float(distinct[low]), float(distinct[high - 1])
-    return {
-        _spelling(distinct[k]): int(counts[k])
-        for k in (*range(low), *range(high, len(distinct)))
-        if counts[k] > 1
-        and (
-            max(least - float(distinct[k]), float(distinct[k]) - most) > most - least
-            or distinct[k] < 0 <= least
-        )
-    }
+    reach = max(most - least, abs(least) / 2, abs(most) / 2)  # the years 92, 95 and 99 are near
+    far = (distinct < least - reach) | (distinct > most + reach) | ((distinct < 0) & (least >= 0))
+    return {_spelling(distinct[k]): int(counts[k]) for k in np.flatnonzero(far & (counts > 1))}
 
 
 def _spelling(value: np.generic) -> str:

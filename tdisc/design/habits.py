@@ -9,6 +9,9 @@ _NAME = r"(?:`[^`]*`|[^\W\d]\w*)"
 _START = r"(?<![\w.`])"
 _ARGUMENT = r"\s*((?:[^(),]|\([^()]*\))+?)\s*"
 _STATA = rf"(?:(?:c|i|ib?\d+|ibn|b\d+)\.)?{_NAME}"
+_CROSSED = rf"{_START}{_STATA}(?:##?{_STATA})+"
+_DOTTED = rf"\.(?!e\d)({_NAME})(?![\w.(\[])"  # as in i.g, but not in d.dt.year, c.abs() or 1.e5
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`""")
 _SHIFTED = "a column of the data, such as df.groupby('id')['{0}'].{1}"
 
 _FUNCTIONS = {
@@ -36,14 +39,14 @@ _FUNCTIONS = {
 }
 _HABITS = {
     **{rf"{_START}(?:{name})\({_ARGUMENT}[,)]": hint for name, hint in _FUNCTIONS.items()},
-    rf"{_START}i?b\(?(\d+)\)?\.({_NAME})": "C({1}, Treatment({0}))",
-    rf"{_START}(?:i|ibn|ib\((?:first|last|freq)\))\.({_NAME})": "C({0})",
-    rf"{_START}i?(\d+)\.({_NAME})": "I({1} == {0})",
+    rf"{_START}i?b\(?(\d+)\)?{_DOTTED}": "C({1}, Treatment({0}))",
+    rf"{_START}(?:i|ibn|ib\((?:first|last|freq)\)){_DOTTED}": "C({0})",
+    rf"{_START}i?(\d+){_DOTTED}": "I({1} == {0})",
     rf"{_START}[ic]\.\(([^()]*)\)": "each of {0} as a term, with C() around the categories",
-    rf"{_START}c\.({_NAME})": "{0}",
-    rf"{_START}[Ll](\d*)\.({_NAME})": _SHIFTED.format("{1}", "shift({0})"),
-    rf"{_START}[Ff]\d*\.({_NAME})": _SHIFTED.format("{0}", "shift(-1)"),
-    rf"{_START}[Dd]\d*\.({_NAME})": _SHIFTED.format("{0}", "diff()"),
+    rf"{_START}c{_DOTTED}": "{0}",
+    rf"{_START}[Ll](\d*){_DOTTED}": _SHIFTED.format("{1}", "shift({0})"),
+    rf"{_START}[Ff]\d*{_DOTTED}": _SHIFTED.format("{0}", "shift(-1)"),
+    rf"{_START}[Dd]\d*{_DOTTED}": _SHIFTED.format("{0}", "diff()"),
     rf"({_NAME})\s*%in%\s*c\(([^()]*)\)": "{0}.isin([{1}])",
     rf"(?<=\()({_NAME})\s*%in%\s*([^()]*)": "{0}.isin([...]), with a list of the values",
     rf"{_START}c\(([^()]*)\)": "[{0}]",
@@ -58,20 +61,22 @@ _HABITS = {
 }
 
 
-def check_habits(formula: str, names: Collection[str]) -> None:
-    """For a formula that failed: if it is written as for Stata or R, say how to write it here."""
-    for found in re.finditer(rf"{_START}{_STATA}(?:##?{_STATA})+", formula):
-        if not _is_column(found[0], names):
-            raise _respell(found[0], _interaction(found[0]))
-    for pattern, hint in _HABITS.items():
+def check_habits(formula: str, names: Collection[str], context: Collection[str] = ()) -> None:
+    """For a formula that failed: if it is written as for Stata or R, say how to write it here.
+
+    `names` are the data's columns, and `context` the caller's own functions and variables.
+    """
+    quoted = [range(match.start() + 1, match.end()) for match in _QUOTED.finditer(formula)]
+    for pattern, hint in {_CROSSED: "", **_HABITS}.items():
         for found in re.finditer(pattern, formula):
-            if not _is_column(found[0], names):
-                written = found[0].removesuffix(",") + (", ...)" if found[0][-1] == "," else "")
-                raise _respell(written, hint.format(*found.groups()))
-
-
-def _is_column(text: str, names: Collection[str]) -> bool:
-    return any(text in name for name in names)
+            text, (head, bracket, _) = found[0], found[0].partition("(")
+            own = any(text in name for name in names) or (bracket and head in context)
+            if own or any(found.start() in span for span in quoted):
+                continue
+            if text.endswith(","):
+                text += " ...)"
+            spelling = hint.format(*found.groups()) or _interaction(text)
+            raise TdiscError(f"{text} is not how a formula is written in tdisc. Write {spelling}.")
 
 
 def _interaction(written: str) -> str:
@@ -84,7 +89,3 @@ def _interaction(written: str) -> str:
         power = f"I({factors[0]}**{len(factors)})"
         return f"{factors[0]} + {power}" if "##" in written else power
     return (" * " if "##" in written else ":").join(factors)
-
-
-def _respell(written: str, spelling: str) -> TdiscError:
-    return TdiscError(f"{written} is not how a formula is written in tdisc. Write {spelling}.")

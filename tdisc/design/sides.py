@@ -49,7 +49,7 @@ class Sides:
             text = f"`{outcome.inputs[0]}` ~ {(controls or '1').strip().removeprefix('~')}"
             confounders = _terms(text, "controls", outcome, table, roles, context)
         except TdiscError:
-            check_habits(f"{formula} {controls or ''}", table.names)
+            check_habits(f"{formula} {controls or ''}", table.names, context)
             raise
         absorbed = tuple(":".join(piece.name for piece in term) for term in parsed.absorbed)
         return cls(outcome, regressors, confounders, absorbed)
@@ -74,7 +74,7 @@ def _resolved(piece: Piece, names: Collection[str]) -> Piece:
     if piece.is_code or piece.text in names:
         return piece
     parts = piece.text.split(".")
-    if parts[0] in names and parts[1:2] == ["dt"] and all(map(str.isidentifier, parts)):
+    if parts[0] in names and parts[1:2] in (["dt"], ["cat"]) and all(map(str.isidentifier, parts)):
         return Piece(piece.text, is_code=True)
     raise unknown_column(piece.text, names)
 

@@ -177,7 +177,10 @@ def _variable(stored: Json) -> Variable:
         pd.Timestamp(0, tz=clock)
     flags = {x: _typed(stored.get(x, False), bool) for x in ("ordered", "single", "watched")}
     name, levels = _typed(stored["name"], str), _levels(stored.get("levels", []))
-    return Variable(name, stored["kind"], levels, digits=digits, clock=clock, **flags)
+    letters = _typed(stored.get("letters", ""), str)
+    return Variable(
+        name, stored["kind"], levels, digits=digits, letters=letters, clock=clock, **flags
+    )
 
 
 def _levels(stored: Any) -> tuple[Any, ...]:

@@ -1,5 +1,6 @@
 """What a column was in the fit, and how the same column in new data is made to match."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -25,6 +26,7 @@ from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
 
 _ROWS_PER_CODE = 20  # labels that are rarer than this, on average, may identify a row
+_MOST_LETTERS = 8  # each costs a nested call in SQL, and SQLite allows about 30
 _WORDS = {"number": "numbers", "bool": "booleans", "date": "dates", "other": "other objects"}
 
 
@@ -49,6 +51,7 @@ class Variable:
         levels: The labels that another type would spell differently, such as "01" or 1. For a
             category that Python code reads, all of them.
         digits: The length of codes with leading zeros, where the codes themselves are not kept.
+        letters: The letters beyond ASCII in text that a term works on, which SQL must respell.
         single: Whether it was float32.
         clock: See `clock_of`.
         watched: Whether to warn of missing-value codes, of which the fit had none.
@@ -59,6 +62,7 @@ class Variable:
     levels: tuple[Any, ...] = ()
     ordered: bool = False
     digits: int = 0
+    letters: str = ""
     single: bool = False
     clock: str | None = None
     watched: bool = False
@@ -73,11 +77,17 @@ class Variable:
             return cls(name, kind, tuple(column.levels), column.ordered)
         column = column.take(rows)
         labels = [column.levels[code] for code in column.used()]
+        kept, digits, letters = [], 0, ""
         if any(x.is_column for x in readers) or len(labels) * _ROWS_PER_CODE <= len(column.values):
             kept = [x for x in labels if not isinstance(x, str) or as_number(x) is not None]
-            return cls(name, kind, tuple(kept), column.ordered)
-        padded = {len(x) for x in labels if isinstance(x, str) and x.isdigit() and x[0] == "0"}
-        return cls(name, kind, (), column.ordered, padded.pop() if len(padded) == 1 else 0)
+        else:
+            padded = {len(x) for x in labels if isinstance(x, str) and x.isdigit() and x[0] == "0"}
+            digits = padded.pop() if len(padded) == 1 else 0
+        if not all(x.is_column for x in readers):
+            counts = Counter("".join(x for x in labels if isinstance(x, str) and not x.isascii()))
+            accented = [x for x, _ in counts.most_common() if x.isalpha() and not x.isascii()]
+            letters = "".join(sorted(accented[:_MOST_LETTERS]))
+        return cls(name, kind, tuple(kept), column.ordered, digits, letters)
 
     def conform(self, column: Column, faults: Faults) -> Column:
         if self.kind in ("text", "category"):

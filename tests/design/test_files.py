@@ -231,9 +231,10 @@ def test_codes_for_missing_values_are_named(name, code, formula):
             prepare(formula, clean).schema.matrix(frame)
 
 
-@pytest.mark.parametrize("terms", ["age", "C(k)", "x + I(x == -999)", "x.replace(-999, 0)"])
+@pytest.mark.parametrize("terms", ["age", "year", "C(k)", "x + I(x == -999)", "x.replace(-999, 0)"])
 def test_ordinary_and_handled_values_pass_quietly(terms):
     frame = DF.assign(age=DF.age.mask(FEW, 99), k=DF.k.mask(FEW, 99), x=DF.x.mask(FEW, -999))
+    frame["year"] = np.array([92, 95, 99])[DF.k % 3]
     assert not prepare(f"y ~ {terms}", frame).notes
 
 
@@ -283,5 +284,6 @@ def test_stata_and_r_habits_get_the_right_spelling(terms, spelling):
 def test_a_column_may_look_like_a_habit():
     frame = DF.rename(columns={"x": "i.x"})
     assert prepare("y ~ i.x", frame).schema.columns == ("i.x",)
-    with pytest.raises(TdiscError, match="no column 'agee'"):
-        prepare("y ~ i.x + agee", frame)
+    for terms in ("i.x", "I(d.dt.year)", "c.abs()", "I(g == 'L.A#b')", "ln(k)", "I(k * 1.e3)"):
+        with pytest.raises(TdiscError, match="no column 'agee'"):
+            prepare(f"y ~ {terms} + agee", frame.assign(c=1, d=1), context={"ln": np.log})

@@ -10,7 +10,7 @@ import pytest
 from design.term_cases import CONTEXT, TERMS, TRANSFORMS, make_frame, reloaded
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tdisc import TdiscError
+from tdisc import TdiscError, TdiscWarning
 from tdisc.design import prepare
 
 FRAME, NEW = make_frame(), make_frame(seed=1)
@@ -60,8 +60,18 @@ def test_chained_calls_are_single_factors():
     )
 
 
+def test_pythons_own_logic_works_row_by_row():
+    x = matrix("I(0 < x < 1) + I(flag and not u or k == 3) + I(z if x > 0 else r)")
+    assert_array_equal(x, matrix("x.between(0, 1) + I(flag & ~u | (k == 3)) + z.where(x > 0, r)"))
+
+
 def test_conditions_add_as_numbers():
     assert_array_equal(matrix("I((x > 0) + (z > 2))")[:, 0], 1 * (FRAME.x > 0) + (FRAME.z > 2))
+
+
+def test_centring_does_not_turn_rounding_noise_into_a_regressor():
+    with pytest.warns(TdiscWarning, match="constant"):
+        assert matrix("x + center(np.tanh(z + 16))").shape[1] == 1
 
 
 def test_knots_may_come_in_any_order():

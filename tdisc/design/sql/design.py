@@ -83,7 +83,9 @@ class _Fields:
         self.node = expression.body or self._column(expression.inputs[0])
         levels = factor.levels if isinstance(factor, Categorical) else ()
         decimals = expression.decimals or bool(levels)
-        self.writer = Writer(dialect, schema.variables, decimals, [*expression.constants, *levels])
+        letters = [schema.variables[name].letters for name in expression.inputs]
+        spelt = [*expression.constants, *levels, *letters]
+        self.writer = Writer(dialect, schema.variables, decimals, spelt)
 
     def _column(self, name: str) -> Node:
         return column(name, self.variables[name].kind)

@@ -20,7 +20,7 @@ class Writer:
     """Writes the nodes of one term.
 
     Attributes:
-        letters: Those beyond ASCII that the term's constants and levels use, in both cases.
+        letters: Those beyond ASCII that the term's constants, levels and inputs use, in both cases.
             Not every database can compose them or change their case, so they are replaced.
     """
 
@@ -156,7 +156,7 @@ class Writer:
             case "text":
                 return reading.spelt(self.dialect, self.number(first))
             case "lower" | "upper":
-                changed = self.write(f"{x.op.upper()}(a)", a=self._composed(first))
+                changed = self.write(f"{x.op.upper()}(a)", a=self.text(first))
                 pairs = {c: c.lower() if x.op == "lower" else c.upper() for c in self.letters}
                 return self._replaced(changed, pairs)
             case "slice":
@@ -169,7 +169,7 @@ class Writer:
 
     def _composed(self, x: Any) -> Sql:
         """Text with each accented letter as one character."""
-        if not isinstance(x, Node) or x.op in ("lower", "upper", "slice", "substitute"):
+        if not isinstance(x, Node) or x.op in ("slice", "substitute"):
             return self.text(x)
         if self.dialect.name == "duckdb":
             return self.write({"duckdb": "NFC_NORMALIZE(a)"}, a=self.text(x))

@@ -1,9 +1,10 @@
 """Dates and durations in a term. In the tree, both are numbers of microseconds."""
 
 import datetime
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -101,10 +102,36 @@ def _named(part: Callable[[Time], Node], first: int, names: str) -> Callable[[Ti
     return lambda date: call("lookup", part(date), [*range(first, first + len(labels))], labels)
 
 
-def _week(date: Time) -> Node:
+def _thursday(date: Time) -> Node:
     """ISO weeks belong to the year of their Thursday."""
-    thursday = call("add", date.clock, call("multiply", call("subtract", 3, _weekday(date)), DAY))
-    return call("ceil", call("divide", call("dayofyear", thursday), 7))
+    return call("add", date.clock, call("multiply", call("subtract", 3, _weekday(date)), DAY))
+
+
+def _midnight(date: Time) -> Time:
+    return Time(call("multiply", _whole(date.clock, DAY), DAY), True)
+
+
+def _is_leap(date: Time) -> Node:
+    year = _part("year", date)
+    by_4, by_100, by_400 = (call("equal", call("remainder", year, n), 0) for n in (4, 100, 400))
+    return call("or", call("and", by_4, call("not", by_100)), by_400)
+
+
+def _days_in_month(date: Time) -> Node:
+    """Day 32 of a month is day 32 less its length of the next."""
+    ahead = call("multiply", call("subtract", 32, _part("day", date)), DAY)
+    return call("subtract", 32, call("day", call("add", date.clock, ahead)))
+
+
+def _strftime(date: Time, date_format: str) -> Node:
+    two_digits = " ".join(f"{k:02}" for k in range(1, 32))
+    fields = {
+        "%Y": call("text", _part("year", date)),
+        "%m": _named(_month, 1, two_digits)(date),
+        "%d": _named(partial(_part, "day"), 1, two_digits)(date),
+    }
+    parts = [fields[x] if x[0] == "%" else x for x in re.findall("%.?|[^%]+", date_format)]
+    return reduce(partial(call, "join"), parts)
 
 
 _weekday = partial(_cycle, DAY, 7, first=3)  # 1970 began on a Thursday
@@ -120,12 +147,20 @@ ATTRIBUTES: dict[str, Callable[[Time], Any]] = {
     "dt.second": partial(_cycle, SECOND, 60),
     "dt.is_month_start": lambda date: call("equal", _part("day", date), 1),
     "dt.is_month_end": lambda date: call("equal", _part("day", date, DAY), 1),
-    "dt.isocalendar().week": _week,
+    "dt.isocalendar().week": lambda date: call(
+        "ceil", call("divide", call("dayofyear", _thursday(date)), 7)
+    ),
+    "dt.isocalendar().year": lambda date: call("year", _thursday(date)),
+    "dt.isocalendar().day": lambda date: call("add", _weekday(date), 1),
+    "dt.is_leap_year": _is_leap,
+    **dict.fromkeys(["dt.days_in_month", "dt.daysinmonth"], _days_in_month),
+    "dt.date": _midnight,
     "dt.days": lambda duration: _whole(duration.length, DAY),
 }
-METHODS: dict[str, Callable[[Time], Any]] = {
+METHODS: dict[str, Callable[..., Any]] = {
     "dt.total_seconds": lambda duration: call("divide", duration.length, SECOND),
-    "dt.normalize": lambda date: Time(call("multiply", _whole(date.clock, DAY), DAY), True),
+    "dt.normalize": _midnight,
+    "dt.strftime": _strftime,
     "dt.day_name": _named(_weekday, 0, "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"),
     "dt.month_name": _named(
         _month,

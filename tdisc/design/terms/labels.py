@@ -54,6 +54,11 @@ def alike(*values: Any) -> list[Any]:
     return list(map(spelt, values) if any(map(is_text, values)) else values)
 
 
+def unordered(x: Node) -> Node:
+    """A category as plain text."""
+    return call("slice", x, None, None) if isinstance(x, Category) else x
+
+
 def keeping_order(result: Node, x: Any, added: Iterable[Any]) -> Node:
     if not isinstance(x, Category):
         return result
@@ -179,7 +184,16 @@ def _substitute(x: Node, pat: str, repl: str, *, regex: bool = False) -> Node:
 def _strip(x: Node) -> Node:
     if not (is_text(x) and all(node.op in ("column", "lower", "upper") for node in x.walk())):
         raise Unknown("only a column is known to have no spaces around it")
-    return x
+    return unordered(x)
+
+
+def _is_digits(x: Node) -> Node:
+    rest = reduce(lambda text, digit: call("substitute", text, digit, ""), "0123456789", x)
+    return call("and", call("isin", rest, [""]), call("not", call("isin", x, [""])))
+
+
+def _is_cased(own: str, other: str, x: Node) -> Node:
+    return call("and", call("equal", x, call(own, x)), call("not_equal", x, call(other, x)))
 
 
 def text_item(x: Node, item: Any) -> Node:
@@ -192,12 +206,14 @@ def text_item(x: Node, item: Any) -> Node:
 
 METHODS: dict[str, Callable[..., Any]] = {
     "isin": isin,
-    "map": mapped,
     "replace": replaced,
     "str.lower": partial(call, "lower"),
     "str.upper": partial(call, "upper"),
     "str.len": partial(call, "length"),
-    "str.strip": _strip,
+    **dict.fromkeys(["str.strip", "str.lstrip", "str.rstrip"], _strip),
+    "str.isdigit": _is_digits,
+    "str.islower": partial(_is_cased, "lower", "upper"),
+    "str.isupper": partial(_is_cased, "upper", "lower"),
     "str.startswith": partial(_test, "startswith"),
     "str.endswith": partial(_test, "endswith"),
     "str.contains": _contains,

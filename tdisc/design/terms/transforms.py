@@ -14,6 +14,8 @@ from tdisc.design.scope import check_basis
 from tdisc.design.terms.tree import Node, call
 from tdisc.numerics.arrays import Array
 
+_ROUNDING = 1e-13  # values that agree to this share of their size differ by rounding alone
+
 
 @dataclass(frozen=True)
 class Basis:
@@ -26,11 +28,13 @@ class Basis:
 def scale(
     fitted: Array, data: Node, center: Any = True, scale: Any = True, ddof: float = 1
 ) -> Node:
+    if np.ptp(fitted) <= _ROUNDING * np.abs(fitted).max():  # scaling would make noise a signal
+        return call("multiply", data, 0)
     if center is not False:
         center = fitted.mean() if center is True else center
         data, fitted = call("subtract", data, center), fitted - center
     if scale is True:
-        scale = np.sqrt(np.sum(fitted**2) / (len(fitted) - ddof)) or 1.0  # a constant stays one
+        scale = np.sqrt(np.sum(fitted**2) / (len(fitted) - ddof))
     return data if scale is False else call("divide", data, scale)
 
 

@@ -3,6 +3,8 @@
 import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial, reduce
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -32,7 +34,7 @@ _ARITHMETIC: dict[Any, str] = {
     ast.Mod: "remainder",
     **dict(zip((ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE), COMPARISONS, strict=True)),
 }
-_LOGIC = {ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor"}
+_LOGIC = {ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor", ast.And: "and", ast.Or: "or"}
 
 
 def translated(expression: Expression, columns: Columns, rows: Array | None) -> Expression:
@@ -88,9 +90,17 @@ class _Translator:
                 return slice(self.value(start), self.value(stop), self.value(step))
             case ast.BinOp(left=a, op=op, right=b) if type(op) in _LOGIC:
                 return binary(_LOGIC[type(op)], self.condition(a), self.condition(b))
-            case ast.BinOp(left=a, op=op, right=b) | ast.Compare(left=a, ops=[op], comparators=[b]):
+            case ast.BoolOp(op=op, values=values):
+                return reduce(partial(call, _LOGIC[type(op)]), map(self.condition, values))
+            case ast.BinOp(left=a, op=op, right=b):
                 return binary(_ARITHMETIC[type(op)], self.value(a), self.value(b))
-            case ast.UnaryOp(op=ast.Invert(), operand=operand):
+            case ast.Compare(left=first, ops=ops, comparators=others):
+                links = zip(ops, pairwise(map(self.value, [first, *others])), strict=True)
+                tests = [binary(_ARITHMETIC[type(op)], *pair) for op, pair in links]
+                return reduce(partial(call, "and"), tests)
+            case ast.IfExp(test=test, body=a, orelse=b):
+                return FUNCTIONS[np.where](self.condition(test), self.value(a), self.value(b))
+            case ast.UnaryOp(op=ast.Invert() | ast.Not(), operand=operand):
                 return call("not", self.condition(operand))
             case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
                 return binary(
@@ -114,7 +124,7 @@ class _Translator:
     def member(self, node: ast.Attribute) -> tuple[Any, str]:
         """`x.dt.year` is the member "dt.year" of x."""
         match node.value:
-            case ast.Attribute(value=subject, attr="dt" | "str" as accessor):
+            case ast.Attribute(value=subject, attr="dt" | "str" | "cat" as accessor):
                 return self.value(subject), f"{accessor}.{node.attr}"
             case ast.Call(func=ast.Attribute(attr="isocalendar") as method):
                 subject, name = self.member(method)

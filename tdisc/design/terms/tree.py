@@ -123,7 +123,9 @@ def _value(node: Node, columns: Mapping[str, Column]) -> Any:
     if node.op == "column":
         source = columns[node.args[0]]
         if node.type == "text":
-            return relabelled(source, [as_text(level) for level in source.levels])
+            return relabelled(
+                Column("", "text", source.values), [as_text(level) for level in source.levels]
+            )
         if node.type == "date":
             return source
         values = source.values.astype(float, copy=False)

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, reduce
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -87,7 +88,7 @@ def _astype(x: Node, dtype: Any) -> Any:
         return x if is_text(x) else Categories(x)
     stored = pd.api.types.pandas_dtype(dtype)
     if stored == np.dtype(object):
-        return Node(x.op, x.args, x.type, x.depth, x.size)
+        return labels.unordered(x)
     if stored.kind == "U" or isinstance(stored, pd.StringDtype):
         return labels.spelt(_astype(x, object))
     if stored.kind in "iu":
@@ -123,6 +124,27 @@ def _across(op: str, values: list[Any], axis: int) -> Node:
     return reduce(partial(call, op), values)
 
 
+def _interp(x: Node, xp: list[float], fp: list[float]) -> Node:
+    result: Any = fp[0]
+    for (start, stop), (low, high) in zip(pairwise(xp), pairwise(fp), strict=True):
+        run = call("subtract", _clip(x, start, stop), start)
+        result = call("add", result, call("multiply", run, (high - low) / (stop - start)))
+    return result
+
+
+def _logit(p: Node) -> Node:
+    return call("log", call("divide", p, call("subtract", 1, p)))
+
+
+def _logaddexp(a: Any, b: Any) -> Node:
+    gap = call("negative", call("abs", call("subtract", a, b)))
+    return call("add", call("maximum", a, b), call("log1p", call("exp", gap)))
+
+
+def _apply(x: Any, func: Any) -> Any:
+    return FUNCTIONS[func](x) if callable(func) else labels.mapped(x, func)
+
+
 _UFUNCS = {
     getattr(np, name): partial(call if len(operation.takes) == 1 else binary, name)
     for name, operation in OPERATIONS.items()
@@ -144,7 +166,12 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **dict.fromkeys([np.radians, np.deg2rad], lambda x: call("multiply", x, np.pi / 180)),
     **dict.fromkeys([np.degrees, np.rad2deg], lambda x: call("multiply", x, 180 / np.pi)),
     special.expit: lambda x: call("divide", 1, call("add", 1, call("exp", call("negative", x)))),
-    special.logit: lambda p: call("log", call("divide", p, call("subtract", 1, p))),
+    special.logit: _logit,
+    np.arctanh: lambda x: call("divide", _logit(call("divide", call("add", x, 1), 2)), 2),
+    np.logaddexp: _logaddexp,
+    np.interp: _interp,
+    np.float64: _numbers,
+    sum: partial(_across, "add", axis=0),
     np.logical_and: partial(call, "and"),
     np.logical_or: partial(call, "or"),
     np.logical_xor: partial(binary, "xor"),
@@ -191,6 +218,7 @@ METHODS: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["isna", "isnull"], _missing),
     **dict.fromkeys(["notna", "notnull"], _present),
     **dict.fromkeys(["fillna", "combine_first"], _fillna),
+    **dict.fromkeys(["map", "apply", "pipe"], _apply),
     "to_numpy": lambda x: x,
     "abs": _abs,
     "round": _round,
@@ -200,4 +228,8 @@ METHODS: dict[str, Callable[..., Any]] = {
     "where": _keep,
     "mask": lambda x, cond, other=None: _keep(x, call("not", cond), other),
 }
-ATTRIBUTES: dict[str, Callable[..., Any]] = {**calendar.ATTRIBUTES, "values": lambda x: x}
+ATTRIBUTES: dict[str, Callable[..., Any]] = {
+    **calendar.ATTRIBUTES,
+    "cat.codes": lambda x: call("lookup", x, x.order, [*range(len(x.order))]),
+    "values": lambda x: x,
+}
