@@ -55,7 +55,7 @@ class Judge:
         if not weight.any():
             return Figure(np.nan, weight, weight, self.clusters)
         weight /= weight.sum()
-        value = float(weight @ self.gain)
+        value = float(weight @ self.gain if self.noise else self.gain[0])
         influence = weight * (self.gain - value)
         if self.binary:
             rows = float(self.w @ selection / (weight @ self.w))
@@ -123,7 +123,7 @@ def value_part(judge: Judge, held: HeldOut, tau: float) -> Part:
     figure = judge.mean(ranks.selection(cut))
     half = room * min(0.9, 1.5 * (room * len(w)) ** -0.25)
     boundary = w * (ranks.selection(cut + half) - ranks.selection(cut - half))
-    level = boundary @ gain / boundary.sum() if boundary.any() else figure.value
+    level = boundary @ gain / boundary.sum() if judge.noise and boundary.any() else figure.value
     influence = figure.influence + (figure.weight - w) * (figure.value - level)
     stakes = w * (gain - level) / tau
     swings = [judge.clusters.sums(stakes * rule.selection(tau)) for rule in held.by_fold]
@@ -184,11 +184,13 @@ def excess(standing: Standing, judge: Judge) -> Figure:
     """The value less the overall mean. Its variance is at least a random selection's."""
     value, overall = standing["value"], standing["overall"]
     lean = value.weight - overall.weight
+    # A rule that ties every row leans nowhere; it could have on one row.
+    chance = judge.noise * max(lean @ lean, (judge.w @ judge.w) ** 2)
     return replace(
         value,
         value=value.value - overall.value,
         influence=value.influence - overall.influence,
-        floor=max(value.floor, judge.noise * float(lean @ lean) + value.allowance),
+        floor=max(value.floor, chance + value.allowance),
         tail=value.tail - overall.tail,
         rows=0.0,
     )

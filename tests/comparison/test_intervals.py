@@ -148,3 +148,11 @@ def test_a_very_large_sample_is_tested_whole_with_two_thinned_folds():
     found = res.cross_validate()
     assert (found.folds, found.nobs) == (2, 400_000) and "100,000" in found.procedure
     assert found.precision == pytest.approx(res.precision, abs=0.002)
+
+
+@quick
+@given(st.integers(12, 200), st.floats(0.1, 0.9))
+def test_a_rule_that_ties_every_row_is_no_better_than_random(n, tau):
+    judge = judge_of(np.random.default_rng(n).lognormal(size=n))
+    found = standings(judge, ranked({"": np.zeros(n)}, judge), "", tau)[""]
+    assert excess(found, judge).pvalue() > 0.99

@@ -81,6 +81,11 @@ def test_a_small_arm_is_not_poor_overlap():
     assert np.isfinite(fit(trial(4000, confounder=lambda d: 0 * d.x1 - 4.3)).value)
 
 
+def test_a_propensity_that_the_data_contradict_gets_a_warning():
+    with pytest.warns(tdisc.TdiscWarning, match="averages 0.2"):
+        fit(trial(), propensity=0.2)
+
+
 def test_a_failing_learner_is_named():
     with pytest.raises(tdisc.TdiscError, match="KNeighborsRegressor failed"):
         fit(trial(40), learner=KNeighborsRegressor(30))

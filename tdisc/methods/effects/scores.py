@@ -7,7 +7,7 @@ import numpy as np
 
 from tdisc.core.folds import count_units, stratified_labels
 from tdisc.core.sample import Sample
-from tdisc.errors import TdiscError
+from tdisc.errors import TdiscError, warn
 from tdisc.methods.effects.learners import calibrated, learn_chance, learn_mean
 from tdisc.numerics.arrays import Array, take_rows
 
@@ -20,6 +20,7 @@ ASSUMPTION = (
 _FOLDS = 5
 _RARE = 0.02  # a chance of one arm below this lets a single row stand for fifty
 _MOST_RARE = 0.05  # the share of such rows at which overlap has failed
+_MISMATCH = 5.0  # standard errors between a known propensity and the share treated
 _LEAST_ARM = 2  # rows or clusters: with fewer, an arm is missing from some fold's training rows
 
 
@@ -40,7 +41,9 @@ def with_effects(sample: Sample, seed: int) -> Sample:
     Raises:
         TdiscError: If the arms do not overlap.
     """
-    return rescored(with_propensity(sample, seed), seed)
+    filled = with_propensity(sample, seed)
+    _warn_of_mismatch(sample)
+    return rescored(filled, seed)
 
 
 def with_propensity(sample: Sample, seed: int) -> Sample:
@@ -124,4 +127,19 @@ def _check_overlap(chance: Array, w: Array, low: float, high: float, estimated: 
             f"Poor overlap: {share:.0%} of the rows have {'an estimated' if estimated else 'a'} "
             f"propensity below {low:.2g} or above {high:.3g} (it runs from {chance.min():.2g} to "
             f"{chance.max():.4g}), so the data cannot show the treatment's effect on them. {remedy}"
+        )
+
+
+def _warn_of_mismatch(sample: Sample) -> None:
+    if sample.assignment is None or sample.assignment.propensity is None:
+        return
+    treated, chance = sample.assignment.treated, sample.assignment.propensity
+    spread = sample.w * np.sqrt(chance * (1 - chance))
+    # A cluster may have been assigned as one.
+    spread = spread if sample.groups is None else np.bincount(sample.groups, spread)
+    if abs(sample.w @ (treated - chance)) > _MISMATCH * np.linalg.norm(spread):
+        warn(
+            f"The propensity averages {sample.w @ chance / sample.n:.3g}, but a share "
+            f"{sample.w @ treated / sample.n:.3g} of the rows is treated, so the effects may be "
+            "biased. Check propensity= and treated=, or leave the propensity to be estimated."
         )
