@@ -129,3 +129,12 @@ def test_awkward_columns_give_finite_scores(seed, tau, p):
     estimate = Auto().fit(sample, tau, seed)
     assert np.isfinite(estimate.scorer(np.vstack([x, 1e9 * x]))).all()
     assert sum(estimate.shares.values()) == pytest.approx(1)
+
+
+def test_no_cut_or_knot_reads_a_values_rounding():
+    sample = draw(linear, n=3000)
+    noise = 1e-16 * (2 * sample.y - 1)
+    x = np.column_stack([sample.x[:, 0], np.where(sample.x[:, 1] > 0.5, sample.x[:, 1], noise)])
+    sample = Sample.of(x, sample.y).thinned(3000)
+    rule = fit_trees(sample, LOGISTIC, fit_splines(sample, LOGISTIC), 0)
+    np.testing.assert_allclose(rule(x), rule(np.where(np.abs(x) < 1e-9, 0, x)), atol=1e-9)

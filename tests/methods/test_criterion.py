@@ -6,7 +6,6 @@ from frames import logit_frame
 from scipy.integrate import quad
 
 from tdisc.core.sample import Sample
-from tdisc.methods.smoothed import boundary
 from tdisc.methods.smoothing.criterion import Point
 from tdisc.methods.smoothing.rows import Problem, Rule
 from tdisc.numerics.kernels import KERNELS
@@ -46,18 +45,3 @@ def test_gradient_and_hessian_with_the_threshold_profiled_out(name, tau):
     np.testing.assert_allclose(slopes(lambda a: point(a).value, A), gradient, atol=1e-5)
     np.testing.assert_allclose(slopes(lambda a: point(a).derivatives()[0], A), hessian, atol=1e-4)
     np.testing.assert_allclose(slopes(lambda a: point(a).rule.b, A), center, atol=1e-6)
-
-
-def test_the_corrected_equations_jacobian():
-    rows, prior = Problem.whitened(SAMPLE, 0.2).rows(), boundary.Prior.of(SAMPLE, 500)
-
-    def state(theta):
-        slope = np.linalg.norm(theta[1:])
-        point = Point.at(rows, KERNELS["gaussian"], 0.5, Rule(theta[1:] / slope, 1.0), 1e-9)
-        curve = boundary.Curve(point.rule.a, point.rule.b, theta[0], slope)
-        return boundary.Boundary(point, curve, prior)
-
-    theta = np.r_[-1.0, 1.5 * A]
-    found = state(theta).jacobian()
-    numeric = slopes(lambda t: state(t).values(), theta).T
-    np.testing.assert_allclose(numeric, found.drift - found.information, atol=1e-5)

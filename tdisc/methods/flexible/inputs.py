@@ -8,6 +8,7 @@ from tdisc.core.scorers import Inputs
 from tdisc.numerics.arrays import Array
 
 _LEVELS = ndtr(np.linspace(-3, 3, 19))
+_CLOSEST = 1e-6  # standard deviations; knots any closer would read a value's rounding
 _REACH = 4.0  # standard deviations
 
 
@@ -34,9 +35,11 @@ def _column_map(column: Array, w: Array, mean: float, sd: float) -> tuple[Array,
     share = np.bincount(position, w) / w.sum()
     below = np.cumsum(share)
     # The least and greatest values are knots only where the column would otherwise be constant.
-    at = np.unique(np.searchsorted(below[:-1], _LEVELS + 1e-9))
-    if len(at) == 1:
-        at = np.unique([0, at[0], len(distinct) - 1])
+    quantiles = np.searchsorted(below[:-1], _LEVELS + 1e-9)
+    for at in (quantiles, np.array([0, quantiles[0], len(distinct) - 1])):
+        at = at[np.diff(distinct[at], prepend=-np.inf) > _CLOSEST * sd]
+        if len(at) > 1:
+            break
     normal = ndtri(np.clip(below[at] - share[at] / 2, 1e-4, 1 - 1e-4))
     values = normal + np.clip((distinct[at] - mean) / sd, -_REACH, _REACH)
     mapped = np.interp(distinct, distinct[at], values)

@@ -14,6 +14,7 @@ _TREES, _DEPTH, BINS = 30, 4, 48
 _RATE = 0.25
 _RIDGE = 8.0  # on a leaf's log odds
 _HEAVY_TAILS = 4.0  # times the ridge for amounts, where a few large rows pass for a leaf
+_CLEARANCE = 1e-12  # a cut stays clear of the last digits of a value, which machines round apart
 _COLUMNS = 12  # that one tree may use
 
 
@@ -22,6 +23,7 @@ def fit_trees(sample: Sample, family: Family, base: Scorer, seed: int) -> Booste
     rng, index, trees = np.random.default_rng(seed), _leveled(base(sample.x), sample, family), []
     w = evidence_weights(sample, family, index) / (1.0 if family.binary else _HEAVY_TAILS)
     cuts = np.sort(sample.x.T, axis=1)[:, np.linspace(0, sample.n - 1, BINS).astype(int)]
+    cuts += _CLEARANCE * (np.abs(cuts) + sample.tame_moments.sd[:, None])
     # In a large sample, each tree takes its shape from every few rows, and its leaves from all.
     stride = int(np.clip(sample.n // 3000, 1, 4))
     codes = np.array([np.searchsorted(at, x) for at, x in zip(cuts, sample.x.T, strict=True)])
