@@ -81,7 +81,7 @@ def prepare(
     sides = sides.mapped(partial(translated, columns=columns, rows=rows.subset))
 
     target, y = _learn_outcome(sides.outcome, columns, rows, outcome == "amount", positive)
-    layout, x, constant = _learn_layout(sides.regressors, columns, rows, roles)
+    layout, x, constant = _learn_layout(sides.regressors, columns, rows, roles, check_width)
     layout = replace(layout, absorbed=sides.absorbed)
     assignment, z = None, x
     if treatment is not None:

@@ -21,13 +21,19 @@ from tdisc.numerics.moments import Moments
 FOLDS = 5
 ROWS_PER_CLASS = 150_000  # more would hardly be drawn
 _WHITENING_RIDGE = 1.5  # full whitening would blow up every direction that is only noise
+# A larger sample bears a finer fit: the steps and the batch grow like the root of the rows.
+_STEPS_PER_ROOT, _STEPS = 9, (300, 1200)
+_BATCH_PER_ROOT, _BATCH = 2, (192, 1024)
+_BOOST = 0.6  # 0 would draw rows in proportion, and 1 as many from each stratum
 _LIKELIHOOD_RATE, _CRITERION_RATE = 0.06, 0.003
 _CRITERION_STEPS = 40
 _BANDWIDTH = 0.5  # in standard deviations of the score
-_RIDGE, _COLUMN, _RANK, _UPPER = 0.3, 8.0, 2.0, 0.5  # the penalty's terms, in log likelihood
-_STRONGEST = 8.0
+_RIDGE, _COLUMN, _RANK, _UPPER = 0.24, 6.4, 1.6, 0.4  # the penalty's terms, in log likelihood
+_STRONGEST = 8.0  # times those terms
+_WARM_UP = 0.3  # of the steps; a full penalty would drop inputs before their use shows
 _CALIBRATION = 0.9  # below 1, since the networks' mean is less overconfident than each one
-_BOOST = 0.6  # 0 would draw rows in proportion, and 1 as many from each stratum
+_STEERED = (0.1, 0.8)  # of the steps; before, scores mean little, and after, a change cannot settle
+_STEERING, _SHARPEST_TURN = 3.0, 0.4  # the log strength's response to a miss, and its limit
 _REFRESH = 20  # steps
 
 
@@ -44,7 +50,7 @@ def train(
     mixing = (axes * np.sqrt((1 + _WHITENING_RIDGE) / (sizes + _WHITENING_RIDGE))) @ axes.T
     rows = _Rows(sample, family, t @ mixing, folds, rng)
     weights = Weights(FOLDS, [len(mixing), *hidden, 1], family.link(sample.rate), rng)
-    steps = int(np.clip(9 * np.sqrt(sample.n), 300, 1200))
+    steps = int(np.clip(_STEPS_PER_ROOT * np.sqrt(sample.n), *_STEPS))
     _fit_likelihood(weights, rows, family, steps)
     _climb_criterion(weights, rows, tau)
     held_out = np.empty(sample.n)
@@ -66,7 +72,7 @@ class _Rows:
         w = evidence_weights(sample, family)
         boost = np.bincount(sample.stratum, sample.w)[sample.stratum] ** -_BOOST
         self.size, self.cumulative = float(w.sum()), np.cumsum(w * boost)
-        self.batch = int(np.clip(2 * np.sqrt(sample.n), 192, 1024))
+        self.batch = int(np.clip(_BATCH_PER_ROOT * np.sqrt(sample.n), *_BATCH))
         self.w = (self.cumulative[-1] / self.size / self.batch / boost).astype(np.float32)
         self.unseen = np.eye(FOLDS, dtype=np.float32)
 
@@ -113,15 +119,15 @@ def _fit_likelihood(weights: Weights, rows: _Rows, family: Family, steps: int) -
         if step % _REFRESH == 0:
             if information:
                 slope = 1 - excess / information  # one Newton step of y's regression on the score
-                strength *= np.exp(np.clip(3 * (_CALIBRATION - slope), -0.4, 0.4))
+                turn = _STEERING * (_CALIBRATION - slope)
+                strength *= np.exp(np.clip(turn, -_SHARPEST_TURN, _SHARPEST_TURN))
                 strength, excess, information = float(np.clip(strength, 1, _STRONGEST)), 0.0, 0.0
-            # At full strength from the start, it would drop inputs before their use shows.
-            ramp = min(1.0, 0.03 + progress / 0.3)
-            penalty = _Penalty(weights, 0.8 * ramp * strength / rows.size)
+            ramp = min(1.0, 0.03 + progress / _WARM_UP)
+            penalty = _Penalty(weights, ramp * strength / rows.size)
         outputs = forward(weights.layers, z)
         score = outputs[-1][:, 0]
         residual, curvature = family.derivatives(y, score)
-        if 0.1 < progress < 0.8:
+        if _STEERED[0] < progress < _STEERED[1]:
             variance = held * curvature
             centered = score - np.vdot(variance, score) / (variance.sum() + 1e-20)
             excess -= float(np.vdot(held * residual, centered))

@@ -15,6 +15,7 @@ _RATE = 0.25
 _RIDGE = 8.0  # on a leaf's log odds
 _HEAVY_TAILS = 4.0  # times the ridge for amounts, where a few large rows pass for a leaf
 _CLEARANCE = 1e-12  # a cut stays clear of the last digits of a value, which machines round apart
+_SHAPING_ROWS, _LONGEST_STRIDE = 3000, 4  # a shape needs fewer rows than its leaves do
 _COLUMNS = 12  # that one tree may use
 
 
@@ -25,7 +26,7 @@ def fit_trees(sample: Sample, family: Family, base: Scorer, seed: int) -> Booste
     cuts = np.sort(sample.x.T, axis=1)[:, np.linspace(0, sample.n - 1, BINS).astype(int)]
     cuts += _CLEARANCE * (np.abs(cuts) + sample.tame_moments.sd[:, None])
     # In a large sample, each tree takes its shape from every few rows, and its leaves from all.
-    stride = int(np.clip(sample.n // 3000, 1, 4))
+    stride = int(np.clip(sample.n // _SHAPING_ROWS, 1, _LONGEST_STRIDE))
     codes = np.array([np.searchsorted(at, x) for at, x in zip(cuts, sample.x.T, strict=True)])
     codes_by_turn = [np.ascontiguousarray(codes[:, turn::stride]) for turn in range(stride)]
     for step in range(_TREES):

@@ -10,6 +10,10 @@ from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.sphere import unit
 
+# Annealing steps, rounds of line searches, lines in a round, and moves of the band. A subsample
+# starts from the full fit, and needs far less.
+_THOROUGH, _BRIEF = (50, 12, 40, 4), (20, 2, 10, 1)
+_CLIMBER_POINTS, _CLIMBERS, _BRIEF_CLIMBERS = 100_000, (24, 64), 6  # a step's work stays level
 _WIDEST = 0.6  # the first smoothing window, in standard deviations of the score
 _NARROWEST = 20  # the last one, in units of 1 / n
 _COARSE_POINTS = 12_000  # the most on which to look for other basins
@@ -20,8 +24,8 @@ _BAND_POINTS = 3000  # the fewest worth picking out around a boundary
 def improve(problem: Problem, known: Solution, seed: int, thorough: bool = True) -> Solution:
     """Search from `known`. Unless `thorough`, briefly and within its basin."""
     rng, rounded = np.random.default_rng(seed), _rounded(problem)
-    count = int(np.clip(100_000 / problem.n, 24, 64)) if thorough else 6
-    steps, rounds, lines = (50, 12, 40) if thorough else (20, 2, 10)
+    count = int(np.clip(_CLIMBER_POINTS / problem.n, *_CLIMBERS)) if thorough else _BRIEF_CLIMBERS
+    steps, rounds, lines, bands = _THOROUGH if thorough else _BRIEF
     leader = unit(_snap(known.direction, 7))
 
     def scattered(widest: float) -> Array:
@@ -44,7 +48,7 @@ def improve(problem: Problem, known: Solution, seed: int, thorough: bool = True)
         if len(elsewhere):
             leader = max([leader, elsewhere[coarse.values(elsewhere).argmax()]], key=rounded.value)
         known = _best(problem, known, found[np.argsort(-coarse.values(found))[:1]])
-    for _ in range(4 if thorough else 1):
+    for _ in range(bands):
         band, radius = _band(rounded, leader)
         found = anneal(band, scattered(radius), windows(radius, problem.n), rng, leader, radius)
         found = walk(band, found, rounds, lines, rng)
