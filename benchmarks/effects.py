@@ -1,6 +1,6 @@
 """Rules for treatments beside EconML's causal forest, on designs whose effects are known.
 
-python benchmarks/effects.py [--jobs 2] [--repeats 6] [--write]
+python benchmarks/effects.py [--jobs 2] [--repeats 12] [--write]
 
 A rule's value is the mean true effect in its top tenth of a large fresh sample. Times are
 processor seconds for the whole fit, the nuisance models included.
@@ -23,11 +23,11 @@ from tabulate import tabulate
 
 import tdisc
 
-TAU, ROWS, FRESH_ROWS = 0.1, 10_000, 100_000
+TAU, ROWS, FRESH_ROWS = 0.1, 10_000, 50_000
 COLUMNS = [f"x{j}" for j in range(1, 7)]
 FORMULA = "y ~ " + " + ".join(COLUMNS)
 METHODS = ("ols", "smoothed", "auto")
-FOREST = "causal forest"
+FOREST, FOREST_DRAWS = "causal forest", 3  # it takes a hundred times as long as a linear rule
 
 
 class Design(NamedTuple):
@@ -93,6 +93,8 @@ def one_draw(design, fresh, seed):
     y = design.untreated(x) + treated * design.effect(x) + rng.normal(size=ROWS)
     frame, figures = x.assign(treated=treated.astype(int), y=y), []
     for model in (*METHODS, FOREST):
+        if model == FOREST and seed >= FOREST_DRAWS:
+            return [*figures, (np.nan, np.nan)]
         start = time.process_time()
         with warnings.catch_warnings(action="ignore"):
             predict = fit(model, design, frame, seed)
@@ -102,7 +104,7 @@ def one_draw(design, fresh, seed):
 
 
 def main():
-    options = parse_options(__doc__, repeats=6)
+    options = parse_options(__doc__, repeats=12)
     fresh, rows = columns(np.random.default_rng(10**6), FRESH_ROWS), []
     for name, design in DESIGNS.items():
         draws = Parallel(options.jobs)(
@@ -111,7 +113,8 @@ def main():
         best = best_half_space(design, fresh)
         row = {"design": name, "best half-space": f"{best:.3f}"}
         for model, figures in zip((*METHODS, FOREST), np.swapaxes(draws, 0, 1), strict=True):
-            row[model] = f"{figures[:, 0].mean() / best:.1%} ({np.median(figures[:, 1]):.2f} s)"
+            value, seconds = np.nanmean(figures[:, 0]), np.nanmedian(figures[:, 1])
+            row[model] = f"{value / best:.1%} ({seconds:.2f} s)"
         rows.append(row)
     print(tabulate(rows, "keys", disable_numparse=True))
     if options.write:
