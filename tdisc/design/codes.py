@@ -5,14 +5,20 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from tdisc.design.checks import LARGEST
 from tdisc.design.columns import Column, as_text
 from tdisc.design.expressions import Expression
+from tdisc.design.rows import Rows, complete_rows
 from tdisc.design.terms.tree import Node
 from tdisc.numerics.arrays import Array
 
 # What surveys and old databases write for "no answer": -9, 99, 998, -9999, 999.9, -77, 8888.
 _CODE = re.compile(r"-9|-?9+[6-9](\.9+)?|-?9{3,}\d|-(6{2,}|7{2,}|8{2,})|7{3,}|8{3,}")
 _SCANNED = 20_000  # evenly spaced rows, which show any code that fills 0.1% of a column
+_USUAL_GAP = 0.5  # so that 999 is far from percentages, but 99 is not far from ages or years
+_ANY_GAP = 10  # any other value must be an order of magnitude away,
+_HEAP = 0.01  # fill this share of the rows,
+_MEASUREMENT = 10  # and stand beside this many distinct values
 _TAMING = {"where", "minimum", "maximum", "lookup", "edges_below", "edges_up_to"}
 
 
@@ -28,13 +34,16 @@ def measured(expressions: Sequence[Expression]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def code_note(column: Column, expressions: Iterable[Expression], rows: Array | None = None) -> str:
+def code_note(column: Column, expressions: Iterable[Expression], rows: Rows) -> str:
     """A note if the column's extreme values look like codes that no term deals with."""
-    ends = (np.fmin, np.fmax) if column.kind == "number" else ()
-    step = len(column.values) // _SCANNED | 1
-    if not any(_spelling(end.reduce(column.values[::step])) for end in ends):
+    every = slice(None, None, len(column.values) // _SCANNED | 1)
+    scanned = column.values[every]
+    if column.missing is not None:
+        scanned = scanned[~column.missing[every]]
+    ends = (np.fmin, np.fmax) if column.kind == "number" and len(scanned) else ()
+    if not any(np.count_nonzero(scanned == end.reduce(scanned)) > 1 for end in ends):
         return ""
-    codes = _codes(column.take(rows))
+    codes = _codes(scanned) and _codes(column.take(complete_rows(rows, [column]).subset).values)
     for expression in expressions if codes else ():
         if column.name in expression.inputs:
             known = expression.constants
@@ -48,24 +57,32 @@ def code_note(column: Column, expressions: Iterable[Expression], rows: Array | N
     )
 
 
-def _codes(column: Column) -> dict[str, int]:
-    """Repeated codes that are further from the other values than those are from each other."""
-    values = column.values if column.missing is None else column.values[~column.missing]
+def _codes(values: Array) -> dict[str, int]:
+    """Repeated values at either end that lie far from the rest. A usual code need be less far."""
     distinct, counts = np.unique(values, return_counts=True)
     low, high = 0, len(distinct)
-    while low < high and _spelling(distinct[low]) and distinct[low] < 0:
+    while low < high and distinct[low] < 0 and _CODE.fullmatch(_spelling(distinct[low])):
         low += 1
-    while low < high and _spelling(distinct[high - 1]):
+    while low < high and _CODE.fullmatch(_spelling(distinct[high - 1])):
         high -= 1
+    far = _beyond(distinct, low, high, _USUAL_GAP)
+    if high - low > 1 and distinct[low] >= 0:
+        far |= distinct < 0
+    if high - low > _MEASUREMENT:
+        heaped = counts >= max(_MEASUREMENT, _HEAP * len(values))
+        far |= heaped & _beyond(distinct, low + 1, high - 1, _ANY_GAP)
+    found = np.flatnonzero(far & (counts > 1) & (np.abs(distinct, dtype=float) < LARGEST))
+    return {_spelling(distinct[k]): int(counts[k]) for k in found}
+
+
+def _beyond(distinct: Array, low: int, high: int, gap: float) -> Array:
+    """Which values lie beyond those from `low` to `high` by `gap` times their range or size."""
     if high - low < 2:
-        return {}
+        return np.zeros(len(distinct), dtype=bool)
     least, most = float(distinct[low]), float(distinct[high - 1])
-    reach = max(most - least, abs(least) / 2, abs(most) / 2)  # the years 92, 95 and 99 are near
-    far = (distinct < least - reach) | (distinct > most + reach) | ((distinct < 0) & (least >= 0))
-    return {_spelling(distinct[k]): int(counts[k]) for k in np.flatnonzero(far & (counts > 1))}
+    reach = gap * max(most - least, abs(least), abs(most))
+    return (distinct < np.float64(least - reach)) | (distinct > np.float64(most + reach))
 
 
 def _spelling(value: np.generic) -> str:
-    """The value as text if it is a usual code, else nothing."""
-    text = as_text(float(str(value)))
-    return text if _CODE.fullmatch(text) else ""
+    return as_text(float(str(value)))

@@ -115,6 +115,9 @@ def listed(values: Collection[Any], limit: int = 6) -> str:
 
 def from_numbers(name: str, values: Array, missing: Array | None = None) -> Column:
     values = np.ascontiguousarray(values)
+    if values.dtype == np.float16:  # as it prints
+        distinct, codes = np.unique(values, return_inverse=True)
+        values = distinct.astype(str).astype(float)[codes]
     if values.dtype.kind == "f":
         missing = np.isnan(values) if missing is None else missing | np.isnan(values)
     kind: Kind = "bool" if values.dtype.kind == "b" else "number"
@@ -207,7 +210,8 @@ def _from_objects(name: str, series: pd.Series, codes: Array, distinct: Array) -
         return from_numbers(name, np.append(distinct, False).astype(bool)[codes], codes < 0)
     if content in _NUMBERS or all(map(_is_real, distinct)):
         numbers = np.array([*distinct, 0]) if content == "integer" else np.append(distinct, 0)
-        numbers = numbers if numbers.dtype.kind == "i" else numbers.astype(float)
+        real = np.float32 if all(isinstance(value, np.float32) for value in distinct) else float
+        numbers = numbers if numbers.dtype.kind == "i" else numbers.astype(real)
         return from_numbers(name, numbers[codes], codes < 0)
     if content == "complex":
         return _opaque(name, "other", series)

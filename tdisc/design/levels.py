@@ -73,11 +73,13 @@ def check_numbers(column: Column, intended: Collection[Any] = ()) -> None:
         return
     if chosen and not (words or gaps):
         return  # the user made categories of numbers
-    odd = [] if coded or (words != stray and not many) else gaps + stray
+    odd = [] if coded else gaps + stray
+    if words != stray and not many:  # beside a level such as "3+", "none" is a level too
+        odd = [text for text in odd if text in gaps and not text.isalpha()]
     odd += [text for text in numbers if not _WHOLE.fullmatch(text)]
     if not (odd or many):
         return
-    shown = listed(list(dict.fromkeys((gaps + words)[:2] + odd[:2] + numbers[:2])))
+    shown = listed(list(dict.fromkeys((odd + gaps + words)[:2] + words[:1] + numbers[:2])))
     remedy = (
         f"is a category that mixes numbers with labels, such as {shown}. If it comes from Stata or "
         "SPSS, read the file with convert_categoricals=False; else convert it"

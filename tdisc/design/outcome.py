@@ -35,7 +35,7 @@ class Labels:
         if len(classes) > 2:
             raise TdiscError(
                 f"{subject} has {len(labels):,} values ({listed(labels)}), but must have two. "
-                + _how_to_get_two(role, column.name, labels[0])
+                + _how_to_get_two(role, column.name, labels[-1])
             )
         shown = listed(classes.values())
         argument, which = (
@@ -107,7 +107,8 @@ def _how_to_get_two(role: Role, name: str, example: Any) -> str:
         return "Keep the rows of two arms, or add a column that pools them into two."
     test = f"== {example!r}" if isinstance(example, str) else "> cutoff"
     return (
-        f"Recode it, or write a condition such as I({name} {test}). If it is a number whose "
+        f"Recode it, make stray values missing, or write a condition such as I({name} {test}). "
+        "If it is a number whose "
         'mean you want high, pass outcome="amount".'
     )
 

@@ -183,7 +183,7 @@ def _learn_variables(
             for name in expression.inputs:
                 readers.setdefault(name, []).append(expression)
     numbers = [*measured(expressions), *filter(None, (roles.cost, roles.weights))]
-    notes = {name: code_note(columns[name], expressions, rows.subset) for name in numbers}
+    notes = {name: code_note(columns[name], expressions, rows) for name in numbers}
     variables = {
         name: replace(Variable.of(columns[name], rows.subset, x), watched=notes.get(name) == "")
         for name, x in readers.items()

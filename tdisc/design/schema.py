@@ -228,8 +228,9 @@ class Schema:
         if not len(table):  # an empty frame's types mean nothing
             return columns
         columns = {name: self.variables[name].conform(x, faults) for name, x in columns.items()}
+        every = Rows(len(table), None, {})
         for name, column in columns.items() if len(table) >= _BATCH else ():
-            if self.variables[name].watched and (note := code_note(column, expressions)):
+            if self.variables[name].watched and (note := code_note(column, expressions, every)):
                 warn(note)
         return columns
 

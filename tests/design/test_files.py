@@ -131,6 +131,13 @@ def test_words_among_counts_are_refused(word, dtype):
     assert prepare("y ~ C(k)", frame).sample.p == 5
 
 
+def test_beside_an_open_level_a_word_is_a_level_but_a_missing_code_is_not():
+    counts = np.array(["none", "1", "2", "3", "4+"])[DF.k]
+    assert prepare("y ~ k", DF.assign(k=counts)).sample.p == 4
+    with pytest.raises(TdiscError, match=r"'k'.*'\.a'"):
+        prepare("y ~ k", DF.assign(k=np.where(FEW, ".a", counts)))
+
+
 @pytest.mark.parametrize("term", ["g", "I(k == 2)"])
 def test_error_cells_are_not_levels_or_zeros(term):
     frame = DF.assign(g=DF.g.mask(FEW, "#REF!"), k=DF.k.astype(str).mask(FEW, "#REF!"))
@@ -183,6 +190,8 @@ def test_float32_is_read_as_it_prints(term, convert):
     assert design.schema.columns == clean.schema.columns
     for x in (design.sample.x, design.schema.matrix(double)[0], clean.schema.matrix(single)[0]):
         assert_array_equal(x, clean.sample.x)
+    row = double.astype({"rate": "float32"}).iloc[3]
+    assert_array_equal(clean.schema.matrix(row)[0], clean.sample.x[3:4])
 
 
 def test_float32_compares_with_long_constants_as_in_pandas():
@@ -215,7 +224,8 @@ def test_an_arrow_dictionary_of_integers_is_categories(ordered):
 
 
 @pytest.mark.parametrize(
-    ("name", "code"), [("x", -999), ("age", 999), ("income", 9999999), ("income", -9), ("k", 99)]
+    ("name", "code"),
+    [("x", -999), ("age", 999), ("income", 9999999), ("income", -9), ("k", 99), ("age", 65535)],
 )
 @pytest.mark.parametrize("formula", ["y ~ center({})", "{} ~ y"])
 def test_codes_for_missing_values_are_named(name, code, formula):
