@@ -11,7 +11,6 @@ from scipy.special import expit, ndtr, ndtri
 from scipy.stats import qmc
 
 from tdisc.core.sample import Sample
-from tdisc.core.scorers import Linear
 from tdisc.methods import make_method
 from tdisc.methods.smoothing.criterion import ascend
 from tdisc.methods.smoothing.rows import Problem, Rule
@@ -131,31 +130,22 @@ def population(design):
     return Sample.of(np.vstack([x, x]), np.repeat([1, 0], len(x)), np.r_[chance, 1 - chance])
 
 
+def true_log_odds(design):
+    """The coefficients, then the threshold, where the logit is the true model; otherwise None."""
+    if design.kind in (*EXAMPLES, "heteroskedastic"):
+        return None
+    beta, intercept = _calibrated(design)
+    return np.append(beta, np.quantile(_grid(design) @ beta, 1 - TAU) + intercept)
+
+
 @cache
-def target(design, method, alpha=None):
-    """What the method estimates, on the default scale: coefficients, then the threshold.
-
-    For the smoothed and exact rules that is the unsmoothed optimum.
-    """
+def best_half_space(design):
+    """The unsmoothed optimum, with a score of standard deviation 1: coefficients, threshold."""
     sample = population(design)
-    unsmoothed = method in ("smoothed", "exact") or alpha is not None
-    if design.kind not in (*EXAMPLES, "heteroskedastic") and method not in ("lda", "qda"):
-        scorer = Linear(_calibrated(design)[0])
-    elif unsmoothed:
-        scorer = _best_half_space(sample, alpha)
-    else:
-        scorer = make_method(method).fit(sample, TAU, 0).scorer
-    scores = scorer(sample.x)
-    sd = np.sqrt(np.cov(scores, aweights=sample.w))
-    cut = np.quantile(scores, 1 - TAU, weights=sample.w, method="inverted_cdf")
-    return np.append(scorer.coef, cut) / sd
-
-
-def _best_half_space(sample, alpha):
-    gain = None if alpha is None else 2 * (sample.y - 1 + alpha)
-    problem = Problem.whitened(sample, TAU if alpha is None else None, gain)
+    problem = Problem.whitened(sample, TAU)
     a = sample.tame_moments.direction(make_method("smoothed").fit(sample, TAU, 0).scorer.coef)
     rule, rows = Rule(a / np.linalg.norm(a), 1.3), problem.rows()
     for h in (0.2, 0.1):  # the fourth-order kernel leaves a bias of order h^4
         rule = ascend(rows, KERNELS["gaussian4"], h, rule, tolerance=1e-3)[0].rule
-    return Linear(problem.basis @ rule.a)
+    coef = problem.basis @ rule.a
+    return np.append(coef, np.quantile(_grid(design) @ coef, 1 - TAU))

@@ -3,15 +3,10 @@
 python benchmarks/interval_coverage.py [--methods smoothed lda] [--share 0.2] [--print-only]
 """
 
-import argparse
-import warnings
-
-import numpy as np
-from designs import TAU, Design, target
+from designs import TAU, Design, best_half_space, true_log_odds
+from intervals import arguments, coverage, intervals, quiet_fit
 from joblib import Parallel, delayed
 from pages import write_table
-
-import tdisc
 
 CELLS = [
     (Design("example 1", 2), (1_000, 6_000, 50_000)),
@@ -48,66 +43,43 @@ MEDIAN_CELLS = [
     (Design("clusters", 5, 0.3), (6_000,)),
 ]
 QUICK = {"time_limit": 0, "replicates": 50}
-# A method's cells, its replications (40% of them at 50,000 rows), and its options.
+NOT_LOGITS = [cell for cell in CELLS if cell[0].kind[:4] in ("exam", "hete")]
+# A study's cells, its replications (40% of them at 50,000 rows), and its options.
 STUDIES = {
-    **dict.fromkeys(("smoothed", "logit", "lda"), (CELLS, 1000, {})),
-    **dict.fromkeys(("gauc", "qda"), (CELLS, 500, {})),
-    "smoothed_maxscore": (MEDIAN_CELLS, 300, {"alpha": 0.5}),
-    "exact": (EXACT_CELLS, 150, QUICK),
-    "maxscore": ([MEDIAN_CELLS[0], (MEDIAN_CELLS[3][0], (1_000,))], 150, {"alpha": 0.5, **QUICK}),
+    **{method: (CELLS, 400, {"method": method}) for method in ("smoothed", "logit")},
+    **{method: (CELLS, 200, {"method": method}) for method in ("lda", "gauc", "qda")},
+    "optimum": (NOT_LOGITS, 200, {"normalize": "sd"}),
+    "smoothed_maxscore": (MEDIAN_CELLS, 150, {"method": "smoothed_maxscore", "alpha": 0.5}),
+    "exact": (EXACT_CELLS, 100, {"method": "exact", **QUICK}),
+    "maxscore": (MEDIAN_CELLS[:1], 100, {"method": "maxscore", "alpha": 0.5, **QUICK}),
 }
 
 
-def covered(design, n, method, options, truth, seed):
-    """Whether each coefficient's interval, then the threshold's, holds its target.
-
-    The last entry says whether the fit printed finite intervals. Withheld ones count as misses.
-    """
-    frame, arguments = design.draw(n, seed)
-    with warnings.catch_warnings(action="ignore", category=tdisc.TdiscWarning):
-        res = tdisc.fit(design.formula, frame, tau=TAU, method=method, **arguments, **options)
-        limits = np.vstack([res.conf_int(), res.threshold_conf_int()])
-    return np.append((limits[:, 0] <= truth) & (truth <= limits[:, 1]), np.isfinite(limits).all())
+def draw(design, n, options, seed):
+    frame, columns = design.draw(n, seed)
+    return intervals(quiet_fit(design.formula, frame, tau=TAU, **columns, **options))
 
 
-def study(method, share, jobs):
-    cells, replications, options = STUDIES[method]
+def study(name, share, jobs):
+    cells, replications, options = STUDIES[name]
     for design, sizes in cells:
-        truth = target(design, method, options.get("alpha"))
+        truth = true_log_odds(design) if name in ("smoothed", "logit", "gauc") else None
+        truth = best_half_space(design) if name == "optimum" else truth
         for n in sizes:
             count = round(share * replications * (0.4 if n > 10_000 else 1))
-            tasks = (delayed(covered)(design, n, method, options, truth, s) for s in range(count))
-            *coefficients, threshold, finite = 100 * np.mean(Parallel(jobs)(tasks), axis=0)
-            positives = (
-                design.draw(n, 0)[0].y.sum() if design.kind == "weights" else n * design.rate
-            )
-            row = {
-                "design": design.kind,
-                "n": f"{n:,}",
-                "p": design.p,
-                "positives": f"{positives:,.0f}",
-                "draws": count,
-                "mean": f"{np.mean(coefficients):.1f}",
-                "worst": f"{min(coefficients):.1f}",
-                "highest": f"{max(coefficients):.1f}",
-                "threshold": f"{threshold:.1f}",
-                "not finite": f"{100 - finite:.1f}",
-            }
-            print(method, *row.values(), sep="\t", flush=True)
+            draws = Parallel(jobs)(delayed(draw)(design, n, options, s) for s in range(count))
+            row = {"design": design.kind, "n": f"{n:,}", "p": design.p, "rate": design.rate}
+            row |= coverage(draws, truth)
+            print(name, *row.values(), sep="\t", flush=True)
             yield row
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--methods", nargs="+", default=list(STUDIES), choices=list(STUDIES))
-    parser.add_argument("--share", type=float, default=1.0, help="of the usual replications")
-    parser.add_argument("--jobs", type=int, default=-1)
-    parser.add_argument("--print-only", action="store_true")
-    args = parser.parse_args()
-    for method in args.methods:
-        rows = list(study(method, args.share, args.jobs))
+    args = arguments(__doc__, STUDIES)
+    for name in args.methods:
+        rows = list(study(name, args.share, args.jobs))
         if not args.print_only:
-            write_table("coverage.md", method, rows)
+            write_table("coverage.md", name, rows)
 
 
 if __name__ == "__main__":
