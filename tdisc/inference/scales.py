@@ -107,8 +107,8 @@ class _Calibrated(Scale):
 
     def carry(self, own: list[Equations], scorer: Parametric, sample: Sample) -> list[Equations]:
         point, line, k = self.point, self.point.glm.matrix, len(scorer.coef)
-        regression, centered = point.regression, self.scores - line.center[0]
-        weights = [regression.curvature, regression.curvature * centered, point.residual]
+        slope = point.curvature + (point.tilt if isinstance(point, WindowPoint) else 0)
+        weights = [slope, slope * (self.scores - line.center[0]), point.residual]
         sums = feature_sums(scorer, sample, np.array(weights))
         # How the two equations change with the coefficients, through every row's score.
         change = -self.factor * sums[:2]

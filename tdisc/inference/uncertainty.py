@@ -1,5 +1,6 @@
 """The sampling error of one fit's statistics: its intercept, its coefficients, its threshold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -32,6 +33,7 @@ class Uncertainty:
     cov_type: str
     count: int | None
     workers: Workers
+    columns: Sequence[str]
 
     @property
     def scorer(self) -> Parametric:
@@ -72,10 +74,16 @@ class Uncertainty:
         return [sample.groups] + [sample.second_groups] * (sample.second_groups is not None)
 
     @cached_property
+    def fragile(self) -> str | None:
+        if self.cov_type not in _ADJUSTED:
+            return None
+        return self.estimate.fragile(self.candidate.sample, self.columns)
+
+    @cached_property
     def _withheld(self) -> bool:
         # A coefficient that runs off takes with it any scale that it is part of.
         runs_off = self.candidate.method.family is not None and self.scale.kind != "link"
-        return bool(self.estimate.doubt or (runs_off and self.unbounded.any()))
+        return bool(self.estimate.doubt or self.fragile or (runs_off and self.unbounded.any()))
 
     @cached_property
     def replicates(self) -> Replicates | None:

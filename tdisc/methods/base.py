@@ -56,6 +56,10 @@ class Estimate:
         """For the intercept and each column, whether separation leaves it no finite estimate."""
         return unbounded_log_odds(sample)
 
+    def fragile(self, sample: Sample, columns: Sequence[str]) -> str | None:
+        """Why the default sandwich cannot be trusted on these rows, if so."""
+        return None
+
     def facts(self, sample: Sample, scale: float) -> dict[str, str]:
         """Labelled figures for summaries and tables. Users see the scores times `scale`."""
         return {}

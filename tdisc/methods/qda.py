@@ -1,5 +1,6 @@
 """The quadratic rule: Theorem 3.2 of Owczarczuk (2007)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,8 @@ from tdisc.numerics.moments import Moments
 
 _SINGULAR = 1e-8  # a class's variance in some direction, as a share of the overall variance
 _SHRINKAGE = 0.05
+_FEWEST_CARRIERS = 8  # effective rows; normal columns have that from about 100 rows a class
+_CLASSES = ("negatives", "positives")
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +73,21 @@ class QdaEstimate(Estimate):
 
         return [Equations(without_intercept(np.eye(k)), scores)]
 
+    def fragile(self, sample: Sample, columns: Sequence[str]) -> str | None:
+        """A squared term's variance rests on its column's fourth powers, in each class."""
+        for label, fitted in enumerate(self.classes):
+            rows = np.flatnonzero(sample.y == label)
+            for j in sample.tame_moments.independent:
+                squares = ((sample.x[rows, j] - fitted.mean[j]) / sample.moments.sd[j]) ** 2
+                fourths = sample.w[rows] * squares * squares
+                if fourths.sum() ** 2 <= _FEWEST_CARRIERS * (fourths @ fourths):
+                    return (
+                        f"QDA gives no standard errors here: among the {_CLASSES[label]}, a few "
+                        f"rows carry the tails of {columns[j]}, so intervals would be too short. "
+                        "For intervals, add squares and products to method='logit' or 'smoothed'."
+                    )
+        return None
+
 
 @dataclass(frozen=True)
 class Qda(Method):
@@ -88,7 +106,7 @@ class Qda(Method):
         notes = tuple(
             f"Regularised: among the {name}, a column or a combination of columns is constant, "
             f"so their covariance is mixed with {_SHRINKAGE:.0%} of the overall covariance."
-            for name, fitted in (("negatives", negative), ("positives", positive))
+            for name, fitted in zip(_CLASSES, (negative, positive), strict=True)
             if fitted.keep < 1
         )
         return QdaEstimate(

@@ -12,7 +12,10 @@ from tdisc.numerics.glm import Glm, Point
 _CERTAIN = 1e-8  # a fitted variance this small, beside the usual one, is a perfect prediction
 _NEARLY_PERFECT = 0.3  # of the null model's loss; only a fit below it can hide full separation
 
-COMPLETE = "The outcome is predicted perfectly (separation), so there are no finite log odds."
+COMPLETE = (
+    "The outcome is predicted perfectly (separation): there are no finite log odds, and a logit "
+    "has no finite estimate."
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -123,7 +123,7 @@ class Window:
                 break
         return Boundary(b, g, rows, density)
 
-    def fit(self, glm: Glm, start: Array, tolerance: float = 1e-6) -> tuple["WindowPoint", bool]:
+    def fit(self, glm: Glm, start: Array, tolerance: float = 1e-8) -> tuple["WindowPoint", bool]:
         point, converged = newton(WindowPoint.at(self, glm, start, glm.matrix @ start), tolerance)
         assert isinstance(point, WindowPoint)
         return point, converged
@@ -141,7 +141,7 @@ class Boundary:
 
 @dataclass(frozen=True, eq=False)
 class WindowPoint(Point):
-    """`curvature` includes the window's movement with the index, at a fixed threshold.
+    """`curvature` is that of the weighted regression, with the window held still.
 
     Attributes:
         weight: Each row's weight in the window.
@@ -167,22 +167,8 @@ class WindowPoint(Point):
             np.multiply(density + window.floor * peak, w, out=weight[block])
             np.multiply(weight[block], slope, out=residual[block])
             np.multiply(change * narrowness, -w * slope, out=tilt[block])
-            np.add(weight[block] * bend, tilt[block], out=curvature[block])
+            np.multiply(weight[block], bend, out=curvature[block])
         return cls(glm, theta, index, residual, curvature, window, boundary, weight, tilt)
-
-    @cached_property
-    def _information(self) -> tuple[Array, Array]:
-        """The curvatures and their inverse. Away from a maximum they ignore the window's moves."""
-        matrix = self.glm.matrix
-        try:
-            return self.curvature, matrix.invert(matrix.gram(self.curvature))
-        except np.linalg.LinAlgError:
-            curvature = np.abs(self.curvature - self.tilt)
-            return curvature, matrix.invert(matrix.gram(curvature))
-
-    @property
-    def inverse(self) -> Array:
-        return self._information[1]
 
     @property
     def dispersion(self) -> float:
@@ -197,23 +183,31 @@ class WindowPoint(Point):
         return self.glm.matrix[self.boundary.rows].sums(density / (density.sum() + 1e-100))
 
     @cached_property
-    def _response(self) -> Array:
-        """What a unit's push on the threshold does to theta, the threshold's reaction included."""
-        direct = self.inverse @ self.glm.matrix.sums(self.tilt)
-        return direct / max(1 - self.center @ direct, 0.1)
+    def _by_threshold(self) -> Array:
+        return self.glm.matrix.sums(self.tilt)
 
     @cached_property
     def stepper(self) -> Array:
-        return self.inverse + np.outer(self._response, self.center @ self.inverse)
+        """The window moves with s - b, which adds sum tilt X (X - center)' to the information."""
+        matrix, center, push = self.glm.matrix, self.center, self._by_threshold
+        across = push - push[0] * center
+        symmetric = matrix.gram(self.curvature + self.tilt)
+        symmetric -= np.outer(push, center) + np.outer(center, across)
+        try:
+            inverse = matrix.invert(symmetric)
+        except np.linalg.LinAlgError:  # far from a maximum, step as if the window stood still
+            return self.inverse
+        turn = inverse @ center
+        return inverse - np.outer(turn, across @ inverse) / max(1 + across @ turn, 0.1)
 
     @property
     def regression(self) -> Regression:
-        return Regression(self.glm.matrix, self.residual, *self._information, self.weight)
+        return Regression(self.glm.matrix, self.residual, self.curvature, self.inverse, self.weight)
 
     def equations(self) -> list[Equations]:
         window, boundary = self.window, self.boundary
         excess = window.counted * (expit((self.index - boundary.b) / boundary.g) - window.tau)
-        push = self._response / max(boundary.density.sum(), 1 / window.unit)
+        push = self.stepper @ self._by_threshold / max(boundary.density.sum(), 1 / window.unit)
         return [Equations(self.stepper, regression=self.regression), Equations.single(push, excess)]
 
     def advanced(self, step: Array) -> "WindowPoint":

@@ -63,7 +63,9 @@ class Coefficients:
         if self.cov_type is None:
             raise self._refusal("standard errors")
         fit = (self.candidate, self.estimate, self.scale, self.scores)
-        uncertainty = Uncertainty(*fit, self.cov_type, self.replicates, self.workers)
+        uncertainty = Uncertainty(
+            *fit, self.cov_type, self.replicates, self.workers, self.schema.columns
+        )
         drawn = uncertainty.replicates
         if drawn is not None and drawn.failed > _TOLERATED_FAILURES * len(drawn.deviations):
             warn(
@@ -194,6 +196,8 @@ class Coefficients:
             return
         uncertainty, sample = self.uncertainty, self.candidate.sample
         unit = "row" if sample.groups is None else "cluster"
+        if uncertainty.fragile:
+            yield uncertainty.fragile
         if separated := self.listed(uncertainty.unbounded):
             yield (
                 f"Not estimable, because some rows' outcomes are predicted perfectly (separation): "

@@ -25,6 +25,7 @@ from tdisc.inference.scales import Scale
 from tdisc.inference.wald import WaldTest
 from tdisc.methods import make_method
 from tdisc.methods.base import SANDWICHES, Candidate, Estimate, Method
+from tdisc.methods.separation import COMPLETE
 from tdisc.numerics.arrays import Array
 from tdisc.report import Report
 from tdisc.results.baseline import fit_baseline
@@ -46,8 +47,10 @@ from tdisc.rule.selection import Request
 def fit_design(design: Design, settings: Settings) -> "Results":
     """Fit the rule, and warn if it cannot be trusted."""
     results = _fit(design, settings)
-    if results.estimate.doubt:
-        warn(results.estimate.doubt)
+    if doubt := results.estimate.doubt:
+        # Separation is a regression's failure, but for a rule it is a perfect selection.
+        if settings.method.family or doubt != COMPLETE:
+            warn(doubt)
     elif not results.converged:
         warn(f"The {settings.method.name} fit did not converge. Treat its results with care.")
     elif (

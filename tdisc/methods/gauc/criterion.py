@@ -30,6 +30,12 @@ class Criterion:
         """The coefficients, with beta'S beta = 1."""
         return self.classes.moments.basis @ self.direction
 
+    @property
+    def parts(self) -> Array:
+        """Each row's part in the value: its own deviation, and its share of the mean."""
+        deviation = self.pairs.stencil @ self.pairs.centered(self.psi[0])
+        return self.classes.share * (deviation + self.value / 2)
+
     @cached_property
     def gradient(self) -> Array:
         """The mean of U'(w) d."""

@@ -11,7 +11,6 @@ from tdisc.methods.gauc.density import Density, LogDensity
 from tdisc.methods.gauc.log_odds import LogOddsStep
 from tdisc.methods.gauc.utilities import SmoothStep
 from tdisc.metrics import auc
-from tdisc.numerics.arrays import Array
 from tdisc.numerics.rivals import is_rival
 
 _DRIFT_LEVEL = 1e-3
@@ -68,21 +67,9 @@ def judge(here: Criterion, efficiency: float) -> Verdict:
 
 
 def has_rival(here: Criterion, others: tuple[Position, ...]) -> bool:
-    def parts(at: Criterion) -> Array:
-        """Each row's part in the criterion: its own deviation, and an even share of the mean."""
-        deviation = at.pairs.stencil @ at.pairs.centered(at.psi[0])
-        return at.classes.share * (deviation + at.value / 2)
-
-    classes = here.classes
-    directions = (classes.direction(other.coef) for other in others)
-    return any(
-        is_rival(
-            a @ here.direction,
-            parts(here) - parts(Criterion(classes, here.utility, a)),
-            classes.sample.groups,
-        )
-        for a in directions
-    )
+    classes, groups = here.classes, here.classes.sample.groups
+    maxima = (Criterion(classes, here.utility, classes.direction(other.coef)) for other in others)
+    return any(is_rival(x.direction @ here.direction, here.parts - x.parts, groups) for x in maxima)
 
 
 def _collapsed(here: Criterion, bandwidth: float) -> bool:

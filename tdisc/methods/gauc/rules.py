@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from tdisc.methods.gauc.ascent import Position, climb
 from tdisc.methods.gauc.classes import Classes
+from tdisc.methods.gauc.criterion import Criterion
 from tdisc.methods.gauc.density import LogDensity, default_bandwidth
 from tdisc.methods.gauc.log_odds import LogOddsStep
 from tdisc.methods.gauc.optimal import choose_order, settle
@@ -17,8 +20,10 @@ from tdisc.methods.gauc.search import (
 )
 from tdisc.methods.gauc.utilities import Line, SmoothStep, Supplied, Utility
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.rivals import lead
 
 _PILOT_ROWS = 6_000  # of each class
+_CLEAR_LEAD = 1.0  # standard errors, beyond what a search in so many columns gains by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,19 +75,25 @@ def pilot_of(classes: Classes, tame: bool) -> Classes:
 
 def auc_pilot(pilot: Classes, size: float, sigma: float | None) -> Solution:
     """`size` is that of the full sample, which sets the default width."""
-    start = fisher_rule(pilot).position
+    start, columns = fisher_rule(pilot).position, len(pilot.gap)
     if sigma is None:
-        searched = _regridded(
-            pilot, LogOddsStep.default(min(size, pilot.size), len(pilot.gap)), start
-        )
-        position, *others = basins(pilot, searched, start)
-        utility = replace(LogOddsStep.default(size, len(pilot.gap)), slope=searched.slope)
-        return Solution(position, _regridded(pilot, utility, position), others=tuple(others))
+        utility = _regridded(pilot, LogOddsStep.default(min(size, pilot.size), columns), start)
+        start = climb(pilot, utility, start, ROUGH)
     width = smooth_width(min(size, pilot.size), score_spread(pilot, start.coef))
-    position, *others = basins(pilot, SmoothStep(max(width, sigma)), start)
+    plain = SmoothStep(max(width, sigma or 0))
+    if sigma is None:
+        home = Criterion(pilot, plain, pilot.direction(start.coef))
+        position, *others = basins(pilot, plain, replace(start, value=home.value))
+        best = Criterion(pilot, plain, pilot.direction(position.coef))
+        # Only a far better ranking elsewhere shows that the floor's pull to the logit is wrong.
+        if lead(best.parts - home.parts, pilot.sample.groups) < np.sqrt(columns) + _CLEAR_LEAD:
+            utility = replace(LogOddsStep.default(size, columns), slope=utility.slope)
+            return Solution(start, _regridded(pilot, utility, start))
+    else:
+        position, *others = basins(pilot, plain, climb(pilot, plain, start, ROUGH))
     smooth = smooth_width(size, score_spread(pilot, position.coef))
-    widths = (smooth, sigma) if sigma < smooth else None
-    return Solution(position, SmoothStep(sigma), widths, others=tuple(others))
+    widths = (smooth, sigma) if sigma and sigma < smooth else None
+    return Solution(position, SmoothStep(sigma or smooth), widths, others=tuple(others))
 
 
 def _regridded(classes: Classes, utility: LogOddsStep, position: Position) -> LogOddsStep:
@@ -100,7 +111,7 @@ def supplied_pilot(pilot: Classes, size: float, function: Callable[[Array], Arra
     spread = score_spread(pilot, start.coef)
     searched, smooth = smooth_width(pilot.size, spread), smooth_width(size, spread)
     first = utility.widened(searched) if own < searched else utility
-    position, *others = basins(pilot, first, start)
+    position, *others = basins(pilot, first, climb(pilot, first, start, ROUGH))
     return Solution(
         position, utility, (smooth, own) if own < smooth else None, others=tuple(others)
     )

@@ -32,26 +32,27 @@ def smooth_width(size: float, spread: float) -> float:
     return 0.8 * spread * size ** (-1 / 3)
 
 
-def basins(classes: Classes, utility: Utility, start: Position) -> list[Position]:
-    """Climb from `start`, then from distant directions that rank the classes about as well.
+def basins(classes: Classes, utility: Utility, first: Position) -> list[Position]:
+    """Beside the maximum `first`, climb from distant directions that rank about as well.
 
     Returns the highest maximum, then any others that lie far from it.
     """
 
-    def peak(start: Position) -> _Peak:
-        top = climb(classes, utility, start, ROUGH)
-        return _Peak(classes.direction(top.coef), top.value, top)
+    def peak(position: Position) -> _Peak:
+        return _Peak(classes.direction(position.coef), position.value, position)
 
-    first, basis = peak(start), classes.moments.basis
+    def climbed(a: Array) -> _Peak:
+        return peak(climb(classes, utility, Position(classes.moments.basis @ a), ROUGH))
+
     if len(classes.gap) < 2:
-        return [first.position]
+        return [first]
     rows = classes.sample.thinned(_SCREENING_ROWS)
     z, share = classes.moments.whiten(rows.x), class_shares(rows.y, rows.w)
-    starts = np.vstack([first.direction, _candidates(z, rows.y, share, classes.fisher)])
+    starts = np.vstack([peak(first).direction, _candidates(z, rows.y, share, classes.fisher)])
     merit = _separation(starts @ z.T, rows.y, share)
     starts, merit = starts * np.where(merit < 0, -1, 1)[:, None], np.abs(merit)
     starts = starts[np.argsort(-merit)[: np.count_nonzero(merit > _CLOSE * merit.max())]]
-    peaks = multistart(lambda a: peak(Position(basis @ a)), starts, _APART, _MOST_CLIMBS, (first,))
+    peaks = multistart(climbed, starts, _APART, _MOST_CLIMBS, (peak(first),))
     return [peak.position for peak in peaks]
 
 

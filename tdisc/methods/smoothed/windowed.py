@@ -22,7 +22,7 @@ _START_WIDTH = 0.5  # standard deviations of the score within which a start's sl
 # Away from the regression's own basin its model is plainly wrong, and so is the floor's pull
 # towards it. The window there is this much narrower.
 _NARROWED = 0.5
-_CLEAR_LEAD, _CLEAR_GAIN = 2.0, 1.06  # in standard errors, and as a ratio
+_CLEAR_GAIN = 1.06  # the ratio by which a neighbouring solution must select better
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -94,19 +94,19 @@ def best_basin(sample: Sample, tau: float, maxima: list[Array]) -> Basin:
     basin = Basin(uncentered(plain.theta), uncentered(home.theta))
     contest, here = Contest(sample, tau), home.theta[1:]
 
-    def contends(coef: Array, gain: float = _CLEAR_GAIN, lead: float = _CLEAR_LEAD) -> bool:
+    def contends(coef: Array, gain: float = _CLEAR_GAIN) -> bool:
         """A neighbour must be clearly better, or noise would toss samples between the two."""
         cosine = contest.cosine(coef, here)
         if cosine < APART:
             return contest.lead(here, coef) < 1
         return (
             cosine < _SAME
+            and contest.lead(coef, here) > 1
             and contest.excess(coef) > gain * contest.excess(here)
-            and contest.lead(coef, here) > lead
         )
 
     window = replace(default, h=default.h * _NARROWED)
-    starts = [coef for coef in maxima if contends(coef, 1.0, _CLEAR_LEAD / 2)]
+    starts = [coef for coef in maxima if contends(coef, 1.0)]
     solved = (window.fit(glm, _start(glm, sample, tau, coef), _ROUGH) for coef in starts)
     found = [point for point, converged in solved if converged and contends(point.theta[1:])]
     if not found:
