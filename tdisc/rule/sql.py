@@ -20,7 +20,6 @@ from tdisc.design.sql import column_expressions, number
 from tdisc.numerics.arrays import Array
 
 _LONGEST_SUM = 250  # SQLite and DuckDB refuse an expression that is 1,000 deep
-_LAST_DIGITS = 1e-13  # a tree cuts at a row's own value, and a database's LN may be a digit off
 _NAME = re.compile(r"tdisc_\d+_\d+")
 _ALIASES = {"postgresql": "postgres", "mssql": "tsql"}  # as SQLAlchemy names them
 #: Without this ending, these databases paste a subquery's columns into every use of them.
@@ -117,17 +116,12 @@ class _Writer:
         return self.steady(f"{_total(outputs)} / {len(outputs)}")
 
     def boosted(self, scorer: scorers.Boosted, x: Sequence[str]) -> str:
-        size = np.zeros(len(x))
-        for tree, _ in scorer.trees:
-            np.maximum.at(size, tree.column[1:], np.abs(tree.cut[1:]))
-
         def branch(tree: scorers.Tree, leaves: Array, node: int) -> str:
             if node >= len(leaves):
                 return self.number(leaves[node - len(leaves)])
-            j = tree.column[node]
-            cut = self.number(tree.cut[node] + _LAST_DIGITS * size[j])
+            value, cut = x[tree.column[node]], self.number(tree.cut[node])
             left, right = (branch(tree, leaves, 2 * node + side) for side in (0, 1))
-            return f"CASE WHEN {x[j]} > {cut} THEN {right} ELSE {left} END"
+            return f"CASE WHEN {value} > {cut} THEN {right} ELSE {left} END"
 
         return _total([self.score(scorer.base, x), *(branch(*tree, 1) for tree in scorer.trees)])
 

@@ -1,4 +1,5 @@
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tdisc
-from tdisc.core.scorers import Blend, Linear, Vote
+from tdisc.core.scorers import Linear
 from tdisc.design import prepare
-from tdisc.methods.flexible.candidates import Fits
 from tdisc.rule.sql import score_sql
 
 pytestmark = pytest.mark.filterwarnings("ignore::tdisc.TdiscWarning")
@@ -22,8 +22,8 @@ FORMULA = "y ~ x + z + log(income) + age + g + owner"
 
 
 @cache
-def fitted(method, formula=FORMULA, **options):
-    return tdisc.fit(formula, FRAME, method=method, **options)
+def fitted(method, formula=FORMULA, rows=600, **options):
+    return tdisc.fit(formula, applicants(rows), method=method, **options)
 
 
 def assert_agrees(rule, database, frame=NEW):
@@ -31,7 +31,7 @@ def assert_agrees(rule, database, frame=NEW):
     np.testing.assert_allclose(found, rule.predict(frame, errors="nan"), rtol=0, atol=1e-8)
 
 
-@pytest.mark.parametrize("method", ["smoothed", "qda", "neural", "auto"])
+@pytest.mark.parametrize("method", ["smoothed", "qda", "neural"])
 def test_each_kind_of_rule(method, database):
     assert_agrees(fitted(method), database)
 
@@ -40,14 +40,14 @@ def test_the_deepest_network(database):
     assert_agrees(fitted("neural", "y ~ x + bs(z, df=4)", hidden=(4, 3, 3, 2)), database)
 
 
-def test_every_part_of_a_blend_on_the_rows_that_set_its_cuts(database):
-    design = fitted("lda").design
-    sample, schema = design.sample, design.schema
-    fits = Fits(sample, sample.thinned(1000), 0.1, 0)
-    names = ("logit", "qda", "splines", "trees")
-    blend = Blend(tuple((0.5, Vote.of(fits[name], sample, 0.1)) for name in names))
-    found = database(score_sql(schema, blend, 2.0, 1.0, database.dialect), FRAME)
-    np.testing.assert_allclose(found, 2 * blend(sample.x) + 1, rtol=0, atol=1e-8)
+def test_a_blend_of_every_kind_of_score(database):
+    assert_agrees(tdisc.load(Path(__file__).parent / "format1" / "blend.json"), database)
+
+
+def test_trees_on_a_spline_do_not_hang_on_its_last_digits(database):
+    res = fitted("auto", "y ~ x + z + log(income) + bs(age, df=5)", rows=3000)
+    assert "trees" in res.estimate.shares
+    assert_agrees(res, database, applicants(3000).head(600))
 
 
 def test_a_sum_of_nearly_a_thousand_columns(database):
