@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from tdisc.metrics import precision_at, value_at
     from tdisc.results.results import Results
     from tdisc.rule import Rule, load
-    from tdisc.tables.layout import table
+    from tdisc.tables.exhibit import table
 
 __version__ = "0.1.0"
 

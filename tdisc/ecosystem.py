@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from tdisc.results.results import Results
-from tdisc.results.views import LABELS, estimates, statistic
+from tdisc.results.views import footer_labels, slopes, statistic
 
 
 def _for_stargazer(results: Results) -> dict[str, Any]:
-    frame = estimates(results)
+    frame = slopes(results).dropna(subset="coef")
     # stargazer prints nothing for None, but three stars for a p-value of NaN.
     cells = frame.astype(object).where(frame.notna(), None)
     return {
@@ -26,16 +26,31 @@ def _for_stargazer(results: Results) -> dict[str, Any]:
 
 
 def register_stargazer() -> None:
-    """Teach stargazer to read fits, so that `Stargazer([res])` works."""
+    """Teach stargazer to read fits, so that `Stargazer([res])` works.
+
+    Examples:
+        >>> import tdisc
+        >>> tdisc.ecosystem.register_stargazer()
+    """
     from stargazer.translators import register_class
 
     register_class(Results, _for_stargazer)
 
 
 def stargazer(results: Sequence[Any]) -> Any:
-    """A `Stargazer` of these fits, with rows for tau and the precision.
+    """A `Stargazer` of these fits, with rows for tau and the precision, or other value.
 
-    statsmodels results may be among them.
+    Args:
+        results: A list of fits. statsmodels results may be among them.
+
+    Returns:
+        The `Stargazer`, ready for `render_latex` or `render_html`.
+
+    Examples:
+        >>> import tdisc
+        >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
+        >>> "Precision, held out" in tdisc.ecosystem.stargazer([res, res.logit]).render_html()
+        True
     """
     from stargazer.stargazer import Stargazer
 
@@ -43,7 +58,10 @@ def stargazer(results: Sequence[Any]) -> Any:
     table = Stargazer(list(results))
     names = (name for model in table.model_data for name in model["cov_names"])
     table.covariate_order(list(dict.fromkeys(names)))
-    for key, label in LABELS.items():
-        cells = [statistic(fit, key) if isinstance(fit, Results) else "" for fit in results]
+    rows: dict[str, list[Any]] = {}
+    for position, fit in enumerate(results):
+        for key, label in footer_labels(fit).items() if isinstance(fit, Results) else ():
+            rows.setdefault(label, [""] * len(results))[position] = statistic(fit, key)
+    for label, cells in rows.items():
         table.add_line(label, cells, "fb")
     return table

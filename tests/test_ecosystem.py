@@ -4,6 +4,7 @@ from stargazer.stargazer import Stargazer
 from statsmodels.iolib.summary2 import summary_col
 
 import tdisc
+from tests.kinds import KINDS, fit_of, outcomes
 
 
 @pytest.fixture(scope="module")
@@ -41,3 +42,26 @@ def test_stargazer_gives_a_fixed_coefficient_no_stars():
     latex = tdisc.ecosystem.stargazer([res]).render_latex()
     assert "1.000$^{}$" in latex
     assert "nan" not in latex
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_fit_is_read(kind):
+    res = fit_of(kind)
+    fits = [res, res.baseline_rule]
+    pages = [
+        str(summary_col(fits, float_format="%.3f")),
+        ETable([fit.view() for fit in fits]).make("tex"),
+        tdisc.ecosystem.stargazer([*fits, res.baseline]).render_latex(),
+    ]
+    assert all(f"({res.bse.x1:.3f})" in page for page in pages)
+    assert all(f"{res.cross_validate().value:.3f}" in page for page in pages[1:])
+    assert ("Precision" in pages[2]) == (kind in ("binary", "probit"))
+
+
+def test_stargazer_leaves_out_what_cannot_be_estimated():
+    df = outcomes().assign(never=lambda d: (d.y == 0) & (d.x2 > 1.5))
+    with pytest.warns(tdisc.TdiscWarning, match="separation"):
+        res = tdisc.fit("y ~ x1 + never", df, method="logit")
+    latex = tdisc.ecosystem.stargazer([res]).render_latex()
+    assert f"{res.params.x1:.3f}" in latex
+    assert "never" not in latex

@@ -10,7 +10,7 @@ import pandas as pd
 from tdisc.comparison.crossval import CrossValidation
 from tdisc.comparison.figures import Judge, Part, stretch, value_part
 from tdisc.comparison.intervals import Figure, mean_figure
-from tdisc.comparison.printing import Printable, formatter, limit_titles
+from tdisc.comparison.printing import Printable, formatter
 from tdisc.comparison.protocols import Fit
 from tdisc.comparison.ranks import HeldOut, apart, places, tested_rows
 from tdisc.comparison.splits import AUTO, Folds, Split
@@ -20,6 +20,7 @@ from tdisc.methods.base import Candidate
 from tdisc.numerics.arrays import Array
 from tdisc.report import Report
 from tdisc.report.blocks import Table
+from tdisc.report.coefficients import limit_titles
 from tdisc.report.numbers import percent
 
 _SHARES = np.r_[0, 0.001, 0.002, 0.005, np.arange(1, 30) / 100, np.arange(15, 51) / 50]

@@ -11,6 +11,7 @@ import pandas as pd
 from tdisc.comparison.words import opening
 from tdisc.report import Report
 from tdisc.report.blocks import Numeric, Row, Table
+from tdisc.report.coefficients import limit_titles
 from tdisc.report.numbers import count, fixed, percent
 
 _ENDS = ("", "_lower", "_upper")
@@ -54,10 +55,6 @@ def formatter(figures: pd.DataFrame) -> Callable[..., Numeric]:
     shares = "precision" in figures or not size
     decimals = 4 if shares else max(0, 3 - int(np.floor(np.log10(size))))
     return lambda value, sign="": fixed(value, decimals, sign)
-
-
-def limit_titles(alpha: float) -> list[str]:
-    return [f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +136,7 @@ class Page:
         limits, show = limit_titles(self.alpha), formatter(self.models)
         header = [", ".join(map(str, groups.index.names)), "rows", "selected", *limits]
         header += [self.measure, *limits, f"in top {percent(self.tau)}"]
-        labels = [_label(key) for key in groups.index]
+        labels = [group_label(key) for key in groups.index]
         records = groups.to_dict("records")
         rows = [
             [label, count(row["nobs"]), *self._selected(row), show(row["value"])]
@@ -151,7 +148,7 @@ class Page:
         return [Table([header], [rows]), *[remark] * bool(off)]
 
 
-def _label(key: Any) -> str:
+def group_label(key: Any) -> str:
     parts = key if isinstance(key, tuple) else (key,)
     words = ("(missing)" if pd.isna(part) else str(part) for part in parts)
     return ", ".join(word.removesuffix(" 00:00:00") for word in words)

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from tdisc import metrics
+from tdisc.comparison import words
 from tdisc.core.scorers import Linear
 from tdisc.errors import TdiscError, check_choice, check_positive
 from tdisc.methods.smoothing.criterion import Point
@@ -25,13 +26,23 @@ _SMOOTHING = 0.2  # standard deviations of the score
 def boundary(
     results: Results, columns: Sequence[str] | None = None, *, ax: Axes | None = None
 ) -> Axes:
-    """The rows, with the boundary of the selected group and the logit's.
+    """The rows, with the boundary of the selected group and the baseline's.
 
     A model of two columns is drawn in their plane, with the selected side shaded. Any other
-    is drawn as its score against the logit's, where the two thresholds are the boundaries.
+    is drawn as its score against the baseline's, where the two thresholds are the boundaries.
 
     Args:
+        results: A fit.
         columns: Two design columns to draw instead, with the others held at their means.
+        ax: The Axes to draw on; by default those of a new figure.
+
+    Returns:
+        The Axes.
+
+    Examples:
+        >>> import tdisc
+        >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(600), method="lda")
+        >>> ax = tdisc.plots.boundary(res)
     """
     style.check_fit(results)
     names, sample = results.design.schema.columns, results.design.sample
@@ -43,16 +54,20 @@ def boundary(
         for column in columns:
             check_choice("column", column, names)
     ax = style.axes(ax, (6.4, 5.2))
+    measure = words.measure(results.design.schema).replace(" of cost", "")
+    form = ".3f" if abs(results.value) < 10 else ",.1f"
     lines = [
-        (fit, line | {"label": f"{line['label']} (precision {fit.precision:.3f})"})
-        for fit, line in style.with_logit(results)
+        (fit, line | {"label": f"{line['label']} ({measure} {fit.value:{form}})"})
+        for fit, line in style.with_baseline(results)
     ]
     if columns is None:
-        _scatter(ax, results, results.logit._scores, results._scores)
+        other = results.baseline_rule
+        _scatter(ax, results, other._scores, results._scores)
         for (fit, line), draw in zip(lines, (ax.axhline, ax.axvline), strict=False):
             draw(fit.threshold, **line)
         ax.axhspan(results.threshold, ax.get_ylim()[1], **style.BAND | {"alpha": 0.08})
-        ax.set(xlabel="Score of the logit", ylabel=f"Score of the {results.method.name} rule")
+        ax.set_xlabel(f"Score of {words.baseline(other.method.name)}")
+        ax.set_ylabel(f"Score of the {results.method.name} rule")
     else:
         i, j = map(names.index, columns)
         _scatter(ax, results, sample.x[:, i], sample.x[:, j])
@@ -60,7 +75,7 @@ def boundary(
         x = np.asfortranarray(np.tile(sample.tame_moments.mean, (_GRID**2, 1)))
         x[:, i], x[:, j] = across.ravel(), up.ravel()
         for fit, line in lines:
-            excess = (fit.estimate.scorer(x) * fit._scale - fit.threshold).reshape(across.shape)
+            excess = (fit._bare_rule._score(x) - fit.threshold).reshape(across.shape)
             _contour(ax, across, up, excess, line, shaded=fit is results)
         held = " (other columns at their means)" * (sample.p > 2)
         ax.set(xlabel=style.literal(columns[0]) + held, ylabel=style.literal(columns[1]))
@@ -69,13 +84,17 @@ def boundary(
 
 
 def _scatter(ax: Axes, results: Results, across: Array, up: Array) -> None:
-    """Both classes, thinned in the same proportion, in a frame that a wild row cannot stretch."""
-    sample = results.design.sample
+    """Both kinds of row, thinned alike, in a frame that an outlier cannot stretch."""
+    sample = results._sample
+    marked, names = style.classes(results.design.schema, sample, results.tau)
     rng = np.random.default_rng(results.seed)
-    shown = rng.permutation(sample.n)[: int(_MOST_POINTS / max(sample.rate, 1 - sample.rate))]
-    looks = {"negatives": (".", style.PALE, 9, 0.0), "positives": ("+", "black", 16, 0.7)}
-    for outcome, (name, (marker, color, size, edge)) in enumerate(looks.items()):
-        rows = shown[sample.y[shown] == outcome]
+    shown = rng.permutation(sample.n)[: int(_MOST_POINTS / max(marked.mean(), 1 - marked.mean()))]
+    looks = (
+        (".", style.PALE, 9, 0.0),
+        ("+", "black" if marked.mean() < 1 / 3 else "0.55", 16, 0.7),
+    )
+    for kind, (name, (marker, color, size, edge)) in enumerate(zip(names, looks, strict=True)):
+        rows = shown[marked[shown] == kind]
         ax.scatter(across[rows], up[rows], size, color, marker=marker, linewidths=edge, label=name)
     for values, limit in ((across, ax.set_xlim), (up, ax.set_ylim)):
         low, high = style.span(values)
@@ -101,28 +120,40 @@ def criterion(
 ) -> Axes:
     """The criterion in sample, as a linear rule turns through a full circle.
 
-    The circle passes through the fitted direction, at angle 0, and the logit's, on whitened
+    The circle passes through the fitted direction, at angle 0, and the baseline's, on whitened
     columns. For two columns fitted with `standardize=False`, the angle is that of the
     coefficients in the data's units. Several peaks show why the search must be global.
 
     Args:
-        measure: "precision" in the top tau, or "auc".
+        results: A fit.
+        measure: "precision" in the top tau, which for any other outcome is its "value"; or "auc".
         bandwidth: Of the smoothed precision. It is the fit's own under `standardize=False`,
             and otherwise 0.2 standard deviations of the score.
+        ax: The Axes to draw on; by default those of a new figure.
+
+    Returns:
+        The Axes.
+
+    Examples:
+        >>> import tdisc
+        >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(600), method="lda")
+        >>> ax = tdisc.plots.criterion(res)
     """
     style.check_fit(results)
-    check_choice("measure", measure, ("precision", "auc"))
+    check_choice("measure", measure, ("precision", "value", "auc"))
+    if measure == "auc" and not results._sample.binary:
+        raise TdiscError("The AUC needs a plain yes or no. Use measure='value'.")
     if not isinstance(results.estimate.scorer, Linear) or results.design.sample.p < 2:
         raise TdiscError("Only a linear rule of two or more columns has a direction to turn.")
     whitened = getattr(results.method, "standardize", True)
     if bandwidth is None:
         bandwidth = _SMOOTHING if whitened else results.bandwidth
     check_positive("bandwidth", bandwidth)
-    moments, tau = results.design.sample.tame_moments, results.tau
-    sample = results.design.sample.thinned(_MOST_POINTS)
+    moments, tau = results._sample.tame_moments, results.tau
+    sample = results._sample.thinned(_MOST_POINTS)
     basis = moments.basis if whitened else np.eye(sample.p)
-    rows = Problem(sample, sample.y, tau, moments.mean, basis).rows()
-    fits = list(style.with_logit(results))
+    rows = Problem(sample, sample.gain, tau, moments.mean, basis).rows()
+    fits = style.with_baseline(results)
     coefs = [fit.params.to_numpy() for fit, _ in fits]
     directions = [moments.direction(coef) if whitened else coef for coef in coefs]
     absolute = sample.p == 2 and not whitened
@@ -137,7 +168,7 @@ def criterion(
         if measure == "auc":
             plain.append(metrics.auc(sample.y, score, sample.w))
             continue
-        plain.append(metrics.precision(sample.y, score, tau, sample.w))
+        plain.append(metrics.value(sample.gain, score, tau, sample.w))
         start = Rule(a, metrics.threshold(score, tau, sample.w))
         smooth.append(Point.at(rows, kernel, bandwidth, start).value / (tau * sample.n))
     ax = style.axes(ax)
@@ -148,7 +179,8 @@ def criterion(
         ax.axvline(mark, **line).set_label(f"{line['label']} fit")
     ax.axhline(sample.rate if smooth else 0.5, label="at random", **style.GUIDE)
     ax.set_xlabel(f"Angle {'of the coefficients' if absolute else 'from the fitted rule'}, degrees")
-    ax.set_ylabel(f"Precision in the top {percent(tau)}" if smooth else "AUC")
+    value = f"{style.measure(results.design.schema)} in the top {percent(tau)}"
+    ax.set_ylabel(value if smooth else "AUC")
     ax.set(xlim=(-180, 180), xticks=range(-180, 181, 45))
     style.legend_below(ax, 3)
     return ax

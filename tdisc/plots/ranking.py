@@ -1,6 +1,5 @@
 """How well the scores rank the rows."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,114 +7,90 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from tdisc.comparison.gains import running_totals
-from tdisc.comparison.path import DEFAULT_SHARES, curve
+from tdisc.comparison.protocols import FittedRule
 from tdisc.core.sample import Sample
-from tdisc.errors import TdiscError, check_count, check_share
+from tdisc.errors import TdiscError, check_count
 from tdisc.numerics.arrays import Array
 from tdisc.plots import style
+from tdisc.results import interpretation
 from tdisc.results.results import Results
+from tdisc.rule import Rule
 
 _CURVE_POINTS = 2000
 
 
-def precision(
-    results: Results,
-    newdata: Any = None,
-    *,
-    taus: Iterable[float] | None = None,
-    cv: Any = "auto",
-    ax: Axes | None = None,
-) -> Axes:
-    """Held-out precision against the share selected, with a pointwise 95% band.
+def gains(results: Results | Rule, newdata: Any = None, *, ax: Axes | None = None) -> Axes:
+    """The share of all positives, or of the total amount, against the share selected.
 
-    Without `newdata`, the rule is refitted and cross-validated at each share, as in
-    `Results.path`. With it, the fitted rule is cut at each share of those rows.
+    For a treatment, or a total that is not positive, it shows the sum so far per row instead.
+
+    Args:
+        results: A fit, or with `newdata` a `Rule`.
+        newdata: A frame with the outcome; by default the fitted rows.
+        ax: The Axes to draw on; by default those of a new figure.
+
+    Returns:
+        The Axes.
+
+    Examples:
+        >>> import tdisc
+        >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(600), method="lda")
+        >>> ax = tdisc.plots.gains(res)
     """
-    return _against_tau("precision", results, newdata, taus, cv, ax)
-
-
-def lift(
-    results: Results,
-    newdata: Any = None,
-    *,
-    taus: Iterable[float] | None = None,
-    cv: Any = "auto",
-    ax: Axes | None = None,
-) -> Axes:
-    """As `precision`, over the share of positives among all rows."""
-    return _against_tau("lift", results, newdata, taus, cv, ax)
-
-
-def _against_tau(
-    measure: str,
-    results: Results,
-    newdata: Any,
-    taus: Iterable[float] | None,
-    cv: Any,
-    ax: Axes | None,
-) -> Axes:
-    sample, _ = style.rows_of(results, newdata)
-    if taus is None:
-        taus = {results.tau, *(tau for tau in DEFAULT_SHARES if tau * sample.n >= 5)}
-    shares = list(taus)
-    for tau in shares:
-        check_share("tau", tau)
-    if not shares:
-        raise TdiscError("taus is empty. Pass some shares, such as [0.1, 0.2].")
-    shares = sorted(set(shares))
-    path = results.path(shares, cv) if newdata is None else curve(results, newdata, shares)
+    rule, (sample, where) = style.rule_for(results, newdata), style.rows_of(results, newdata)
+    schema, curves = rule.schema, _totals(rule, sample)
+    shares = schema.treatment is None and sample.rate > 0
+    unit = sample.n * (sample.rate if shares else 1)
     ax = style.axes(ax)
-    for (_, line), prefix in zip(style.with_logit(results), ("", "logit_"), strict=False):
-        ax.plot(shares, path[prefix + measure], marker="" if prefix else "o", markersize=4, **line)
-    limits = ["lower", "upper"] if measure == "precision" else ["lift_lower", "lift_upper"]
-    ax.fill_between(shares, path[limits[0]], path[limits[1]], label="95% band", **style.BAND)
-    ax.axhline(sample.rate if measure == "precision" else 1, label="at random", **style.GUIDE)
-    where = "cross-validated" if newdata is None else "held out"
-    ax.set(xlabel="Share selected (tau)", ylabel=f"{measure.capitalize()}, {where}")
+    for rows, found, line in curves:
+        ax.plot(*_thinned(rows / sample.n, found / unit), **line)
+    ax.plot([0, 1], [0, sample.n * sample.rate / unit], label="at random", **style.GUIDE)
+    if schema.treatment is None:  # nobody's own effect is observed
+        _, rows, found = running_totals(sample.gain, sample.gain, sample.w)
+        best = _thinned(rows / sample.n, found / unit)
+        ax.plot(*best, color=style.PALE, linewidth=0.9, label="perfect")
+    ax.axvline(rule.tau, color="0.4", linewidth=0.7, linestyle="-.", label="tau")
+    if shares:
+        title = f"Share of {'positives' if schema.kind == 'binary' else 'the total'} reached"
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    else:
+        per = "unit of cost" if schema.cost else "row"
+        title = f"Cumulative {'effect' if schema.treatment else 'amount'} per {per}"
+    ax.set(xlabel=f"Share of {style.budget(schema)} selected", ylabel=f"{title}, {where}")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.legend(frameon=False)
+    ax.legend(frameon=False, loc="lower right" if sample.rate > 0 else "lower left")
     return ax
 
 
-def _totals(results: Results, sample: Sample) -> tuple[Array, Array]:
-    return running_totals(sample.y, style.scores_of(results, sample), sample.w)[1:]
+def roc(results: Results | Rule, newdata: Any = None, *, ax: Axes | None = None) -> Axes:
+    """The ROC curve of a plain yes or no, with a mark where the top tau ends.
 
+    Args:
+        results: A fit, or with `newdata` a `Rule`.
+        newdata: A frame with the outcome; by default the fitted rows.
+        ax: The Axes to draw on; by default those of a new figure.
 
-def _thinned(x: Array, y: Array) -> tuple[Array, Array]:
-    """A rising curve from (0, 0) to (1, 1), without the corners that no eye could see."""
-    cell = np.floor((x + y) * _CURVE_POINTS / 2)
-    moves = np.diff(cell) > 0
-    kept = np.r_[True, moves] | np.r_[moves, True]
-    return x[kept], y[kept]
+    Returns:
+        The Axes.
 
-
-def gains(results: Results, newdata: Any = None, *, ax: Axes | None = None) -> Axes:
-    """The share of all positives reached against the share of rows selected."""
-    sample, where = style.rows_of(results, newdata)
-    curves = [(_totals(fit, sample), line) for fit, line in style.with_logit(results)]
-    ax = style.axes(ax)
-    for (rows, positives), line in curves:
-        ax.plot(*_thinned(rows / rows[-1], positives / positives[-1]), **line)
-    ax.plot([0, 1], [0, 1], label="at random", **style.GUIDE)
-    ax.plot([0, sample.rate, 1], [0, 1, 1], color=style.PALE, linewidth=0.9, label="perfect")
-    ax.axvline(results.tau, color="0.4", linewidth=0.7, linestyle="-.", label="tau")
-    ax.set(xlabel="Share of rows selected", ylabel=f"Share of positives reached, {where}")
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_formatter(PercentFormatter(1))
-    ax.legend(frameon=False, loc="lower right")
-    return ax
-
-
-def roc(results: Results, newdata: Any = None, *, ax: Axes | None = None) -> Axes:
-    """The ROC curve, with a mark where the top tau ends."""
-    sample, where = style.rows_of(results, newdata)
-    curves = [(_totals(fit, sample), line) for fit, line in style.with_logit(results)]
+    Examples:
+        >>> import tdisc
+        >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(600), method="lda")
+        >>> ax = tdisc.plots.roc(res)
+    """
+    rule, (sample, where) = style.rule_for(results, newdata), style.rows_of(results, newdata)
+    if not sample.binary:
+        raise TdiscError(
+            "An ROC curve needs a plain yes or no, and this rule was fitted to an amount, a cost "
+            "or a treatment. Use plots.gains, plots.toc or plots.qini."
+        )
+    curves = _totals(rule, sample)
     ax = style.axes(ax, (4.8, 4.6))
-    for (rows, positives), line in curves:
+    for rows, positives, line in curves:
         false, true = (rows - positives) / (rows - positives)[-1], positives / positives[-1]
         name = f"{line.pop('label')} (AUC {np.trapezoid(true, false):.3f})"
         ax.plot(*_thinned(false, true), label=name, **line)
-        cut = [np.interp(results.tau * rows[-1], rows, rate) for rate in (false, true)]
+        cut = [np.interp(rule.tau * rows[-1], rows, rate) for rate in (false, true)]
         fill = line["color"] if line["linestyle"] == "-" else "white"
         ax.plot(*cut, "o", color=line["color"], markerfacecolor=fill)
     ax.plot([0, 1], [0, 1], **style.GUIDE)
@@ -125,27 +100,60 @@ def roc(results: Results, newdata: Any = None, *, ax: Axes | None = None) -> Axe
 
 
 def scores(
-    results: Results, newdata: Any = None, *, bins: int = 40, ax: Axes | None = None
+    results: Results | Rule, newdata: Any = None, *, bins: int = 40, ax: Axes | None = None
 ) -> Axes:
-    """Each class's distribution of the score, and the threshold.
+    """The distribution of the score, and the threshold.
 
-    The end bins also hold the few scores beyond them, so a wild row cannot flatten the picture.
+    It is drawn for each class; for the largest amounts and the other rows; or for each arm.
+
+    Args:
+        results: A fit, or with `newdata` a `Rule`.
+        newdata: A frame with the outcome; by default the fitted rows.
+        bins: How many. The end bins also hold the few scores far beyond them.
+        ax: The Axes to draw on; by default those of a new figure.
+
+    Returns:
+        The Axes.
+
+    Examples:
+        >>> import tdisc
+        >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(600), method="lda")
+        >>> ax = tdisc.plots.scores(res)
     """
-    sample, where = style.rows_of(results, newdata)
+    rule, (sample, where) = style.rule_for(results, newdata), style.rows_of(results, newdata)
     check_count("bins", bins)
-    score = style.scores_of(results, sample)
+    score = rule._score(sample.x)
     score = np.clip(score, *style.span(score))
     edges = np.histogram_bin_edges(score, bins).tolist()
+    marked, names = style.classes(rule.schema, sample, rule.tau)
     ax = style.axes(ax)
-    looks: list[tuple[int, dict[str, Any]]] = [
-        (0, {"label": "negatives", "fill": True, "color": style.PALE}),
-        (1, {"label": "positives", "hatch": "///", "color": style.INK, "linewidth": 1.5}),
+    looks: list[dict[str, Any]] = [
+        {"fill": True, "color": style.PALE},
+        {"hatch": "///", "color": style.INK, "linewidth": 1.5},
     ]
-    for outcome, look in looks:
-        if (members := sample.y == outcome).any():
+    for members, name, look in zip((~marked, marked), names, looks, strict=True):
+        if members.any():
             heights = np.histogram(score[members], edges, weights=sample.w[members], density=True)
-            ax.stairs(heights[0], edges, **look)
-    ax.axvline(results.threshold, color="black", linestyle="-.", linewidth=1.2, label="threshold")
-    ax.set(xlabel=f"Score, {where}", ylabel="Density within the class")
+            ax.stairs(heights[0], edges, label=name, **look)
+    ax.axvline(rule.threshold, color="black", linestyle="-.", linewidth=1.2, label="threshold")
+    unit = interpretation.score_unit(results) if isinstance(results, Results) else None
+    ax.set_xlabel(f"Score, {where}" + (f": {style.literal(unit)}" if unit else ""))
+    ax.set_ylabel("Density within the group")
     ax.legend(frameon=False)
     return ax
+
+
+def _totals(rule: FittedRule, sample: Sample) -> list[tuple[Array, Array, dict[str, Any]]]:
+    """For the rule and its baseline: the weight and the gain so far, and the line's keywords."""
+    return [
+        (*running_totals(sample.gain, one._score(sample.x), sample.w)[1:], line)
+        for one, line in style.lines(rule)
+    ]
+
+
+def _thinned(x: Array, y: Array) -> tuple[Array, Array]:
+    """A curve over 0 to 1, without the corners that no eye could see."""
+    cells = np.floor(np.array([x, y / (np.ptp(y) or 1)]) * _CURVE_POINTS / 2)
+    moves = np.diff(cells).any(axis=0)
+    kept = np.r_[True, moves] | np.r_[moves, True]
+    return x[kept], y[kept]

@@ -13,6 +13,10 @@ class Numeric(str):
     """A formatted number, perhaps with brackets or stars. Any other string is literal text."""
 
 
+class Heading(str):
+    """The title of a panel, in the first cell of a row that is otherwise blank."""
+
+
 @dataclass(frozen=True)
 class Facts:
     """Labelled values."""
@@ -60,19 +64,22 @@ class Table:
         )
         return Table(header, sections, self.centered)
 
-    def panels(self, room: int, gap: int) -> Iterator["Table"]:
+    def pieces(self, room: int, gap: int) -> Iterator["Table"]:
         """The table cut between columns, so that each piece's figures fit in `room` letters."""
         cuts, used = [1], 0
         for column, width in enumerate(self.widths[1:], 1):
             if used and used + gap + width > room:
                 cuts, used = [*cuts, column], 0
             used += gap + width
-        for start, stop in pairwise([*cuts, None]):
-            header, *sections = (
-                [[row[0], *row[start:stop]] for row in rows]
-                for rows in (self.header, *self.sections)
-            )
-            yield Table(header, sections, self.centered)
+        for start, stop in pairwise([*cuts, len(self.widths)]):
+            yield self.columns(start, stop)
+
+    def columns(self, start: int, stop: int) -> "Table":
+        """The names, and the cells from position `start` up to `stop`."""
+        header, *sections = (
+            [[row[0], *row[start:stop]] for row in rows] for rows in (self.header, *self.sections)
+        )
+        return Table(header, sections, self.centered)
 
     def lines(self, begin: str, between: str, end: str, align: str = "right") -> list[list[str]]:
         """A padded line for each row, grouped as the header and then each section."""
@@ -89,6 +96,35 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Panels:
+    """A table for a narrow page: each model above its baseline, not beside it.
+
+    Attributes:
+        upper: The models' sections.
+        lower: The same rows for their baselines.
+        shared: The rows that hold for both.
+        baseline: What the lower panel shows, such as "the logit".
+        notes: What a reader must be told of this form.
+    """
+
+    header: Sequence[Row]
+    upper: Sequence[Sequence[Row]]
+    lower: Sequence[Sequence[Row]]
+    shared: Sequence[Row]
+    baseline: str
+    notes: Sequence[str] = ()
+
+    def stacked(self) -> Table:
+        """One panel after the other, each under a heading."""
+        sections: list[Sequence[Row]] = []
+        for title, panel in (("A: the rule", self.upper), (f"B: {self.baseline}", self.lower)):
+            heading = [Heading(f"Panel {title}"), *[""] * (len(self.header[0]) - 1)]
+            first, *others = (filled(rows) for rows in panel)
+            sections += [[heading, *first], *filter(None, others)]
+        return Table(self.header, [*sections, self.shared], centered=True)
+
+
+@dataclass(frozen=True)
 class Document:
     """Blocks from top to bottom; a string among them is a paragraph.
 
@@ -97,6 +133,7 @@ class Document:
         notes: Small print at the end.
         exhibit: Whether this is one table for a paper, which LaTeX numbers and floats.
         label: The key by which a paper refers to the exhibit.
+        panels: The exhibit's table for a page on which it is too wide, the plainest form first.
     """
 
     title: str
@@ -104,6 +141,22 @@ class Document:
     notes: Sequence[str] = ()
     exhibit: bool = False
     label: str = ""
+    panels: Sequence[Panels] = ()
+
+
+def entries(rows: Sequence[Row]) -> list[list[Row]]:
+    """Each named row with those that continue it."""
+    found: list[list[Row]] = []
+    for row in rows:
+        if row[0] or not found:
+            found.append([])
+        found[-1].append(row)
+    return found
+
+
+def filled(rows: Sequence[Row]) -> list[Row]:
+    """The rows, without the entries that are blank in every column."""
+    return [row for entry in entries(rows) if any(entry[0][1:]) for row in entry]
 
 
 def one_line(text: str) -> str:

@@ -7,7 +7,7 @@ from tdisc.report.blocks import Numeric
 
 STAR_LEVELS = (0.1, 0.05, 0.01)
 _MOST_DECIMALS = 6  # beyond this an exponent is easier to read than a run of zeros
-_LARGEST = 1e6
+_SMALLEST_POWER, _LARGEST = -4, 1e6
 
 
 def fixed(value: float, decimals: int = 4, sign: str = "") -> Numeric:
@@ -28,8 +28,8 @@ def p_value(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
 
 
-def stars(pvalue: float) -> str:
-    return "*" * sum(bool(pvalue < level) for level in STAR_LEVELS)
+def stars(pvalue: float, levels: Sequence[float] = STAR_LEVELS) -> str:
+    return "*" * sum(bool(pvalue < level) for level in levels)
 
 
 def alike(values: Sequence[float], digits: int = 4, significant: int = 3) -> list[Numeric]:
@@ -48,7 +48,8 @@ def alike(values: Sequence[float], digits: int = 4, significant: int = 3) -> lis
     # An error that is negligible beside its estimate gets an exponent and leaves the rest alone.
     if -error <= max(digits, _MOST_DECIMALS):
         decimals = max(decimals, -error)
-    if decimals > max(digits, _MOST_DECIMALS) or max(sizes) >= _LARGEST:
+    tiny = largest < _SMALLEST_POWER and decimals > digits
+    if tiny or decimals > max(digits, _MOST_DECIMALS) or max(sizes) >= _LARGEST:
         return [_scientific(value, max(significant, digits - 1, 3)) for value in values]
     if largest >= 3:
         decimals = max(decimals - largest, -error, 0)

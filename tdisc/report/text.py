@@ -2,21 +2,24 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 
 from tdisc.report.blocks import Document, Facts, Numeric, Row, Table, one_line
 
-_NARROWEST, _WIDEST = 80, 100
+_NARROWEST_EXHIBIT, _NARROWEST, _WIDEST = 60, 80, 100
 _GAP = "  "
 _NAME_ROOM = 26  # what a panel of columns leaves for the names, when they need it
 
 
 def render(document: Document) -> str:
-    tables = [block for block in document.blocks if isinstance(block, Table)]
-    natural = max(len(line) for table in tables for line in _table(table, 0)) if tables else 0
-    width = max(natural, 50 if document.exhibit else _NARROWEST)
+    blocks = document.blocks
+    if document.panels and _width(blocks) > _WIDEST:
+        blocks = [document.panels[0].stacked()]
+    least = _NARROWEST_EXHIBIT if document.exhibit else _NARROWEST
+    width = min(max(_width(blocks), least), _WIDEST)
     lines = [line.center(width) for line in _wrap(document.title, width)]
     lines.append("=" * width)
-    for position, block in enumerate(document.blocks):
+    for position, block in enumerate(blocks):
         if isinstance(block, str):
             lines += ["", *_wrap(block, width)] if position else _wrap(block, width)
             continue
@@ -30,6 +33,22 @@ def render(document: Document) -> str:
         for position, note in enumerate(document.notes, 1):
             lines += _wrap(note, width, f"[{position}] ")
     return "\n".join(line.rstrip() for line in lines)
+
+
+def _width(blocks: Sequence[Facts | Table | str]) -> int:
+    """What the widest table would take with nothing wrapped or cut."""
+    tables = (_padded(block).widths for block in blocks if isinstance(block, Table))
+    return max((sum(widths) + len(_GAP) * (len(widths) - 1) for widths in tables), default=0)
+
+
+def _padded(table: Table) -> Table:
+    if not table.centered:
+        return table.map(one_line)
+    header, *sections = (
+        [[one_line(row[0]), *map(_hang, row[1:])] for row in rows]
+        for rows in (table.header, *table.sections)
+    )
+    return Table(header, sections, centered=True)
 
 
 def _wrap(text: str, width: int, lead: str = "") -> list[str]:
@@ -57,10 +76,10 @@ def _facts(facts: Facts, width: int) -> list[str]:
 
 
 def _table(table: Table, width: int) -> list[str]:
-    table = table.map(_hang if table.centered else one_line)
+    table = _padded(table)
     lines: list[str] = []
     names = min(table.widths[0], _NAME_ROOM) if table.centered else 0
-    for panel in table.panels(_WIDEST - names, len(_GAP)):
+    for panel in table.pieces(_WIDEST - names, len(_GAP)):
         lines += ["=" * width] * bool(lines) + _panel(panel, width)
     return lines
 

@@ -8,9 +8,9 @@ import pandas as pd
 from tdisc.core.scorers import Linear
 from tdisc.errors import TdiscError
 from tdisc.report import Report
-from tdisc.report.blocks import Table
-from tdisc.report.numbers import alike, fixed
+from tdisc.report.coefficients import coefficient_table
 from tdisc.results.coefficients import Coefficients
+from tdisc.results.terms import reported
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,12 +50,12 @@ class MarginalEffects:
 
     def summary(self, alpha: float = 0.05) -> Report:
         """The table for a paper or a screen."""
-        rows = []
-        for name, row in self.table(alpha).iterrows():
-            cells = alike([row["coef"], row["error"], row["lower"], row["upper"]])
-            rows.append([str(name), *cells[:2], fixed(row["t"], 3), fixed(row["p"], 3), *cells[2:]])
-        header = ["", "dy/dx", "std err", "t", "P>|t|", f"[{alpha / 2:g}", f"{1 - alpha / 2:g}]"]
-        return Report(f"Marginal effects, {self.at}", [Table([header], [rows])])
+        frame = self.table(alpha)
+        frame.loc[self._fit.uncertainty.unbounded[1:], "coef"] = np.nan
+        frame = frame.iloc[reported(self._fit.schema, len(frame))]
+        clustered = self._fit.candidate.sample.groups is not None
+        table = coefficient_table(frame, alpha, clustered, "dy/dx")
+        return Report(f"Marginal effects, {self.at}", [table])
 
     def __repr__(self) -> str:
         return self.summary().as_text()

@@ -175,11 +175,22 @@ class Results:
         method = make_method(self.method.name, **(current | options))
         return fit_design(self.design, replace(self._settings, method=method, tau=float(tau)))
 
-    def summary(self, cv: Any = "auto") -> Report:
+    def summary(
+        self,
+        cv: Any = "auto",
+        *,
+        keep: Names | None = None,
+        drop: Names | None = None,
+        alpha: float = 0.05,
+    ) -> Report:
         """The table for a paper or a screen: the fit beside the baseline, in sample and held out.
 
         Args:
             cv: The folds, as in `cross_validate`. None leaves the cross-validation out.
+            keep: The coefficients to show, in this order. Each entry is a column, a term of the
+                formula such as `"C(region)"`, or else a regular expression.
+            drop: Coefficients to leave out, named in the same way.
+            alpha: One minus the intervals' level, and the level of the verdict's test.
 
         Returns:
             A report that prints itself, with `as_text`, `as_latex`, `as_html` and `as_markdown`.
@@ -190,7 +201,7 @@ class Results:
             >>> "Threshold" in res.summary(cv=None).as_text()
             True
         """
-        return summarize(self, cv)
+        return summarize(self, cv, keep, drop, alpha)
 
     # Scoring and selecting
 

@@ -1,51 +1,46 @@
-"""A fit as tables and figures read it, those of other packages included."""
+"""A fit as other packages' table makers read it."""
 
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from tdisc.core.scorers import Parametric
-from tdisc.inference.scales import feature_sums
-from tdisc.numerics.arrays import blocks
-from tdisc.results import wording
+from tdisc.comparison.words import measure, opening
+from tdisc.errors import TdiscError
+from tdisc.results.estimates import estimates
+from tdisc.results.interpretation import variance
 from tdisc.results.protocol import Fitted
-
-LABELS = {
-    "tau": "Share selected (tau)",
-    "se_type": "Standard errors",
-    "precision": "Precision, in sample",
-    "cv_precision": "Precision, held out",
-}
+from tdisc.results.terms import reported
 
 
-def estimates(results: Fitted, standardize: bool = False, alpha: float = 0.05) -> pd.DataFrame:
-    """`coef`, `error`, `lower`, `upper`, `t`, `p` and `fixed` by term; NaN for what is withheld.
-
-    With `standardize`, each is per standard deviation of its column, which is taken as known.
-    """
-    frame = results._coefficients.table(alpha).iloc[1:]
-    if standardize:
-        scorer, sample = results.estimate.scorer, results.design.sample
-        assert isinstance(scorer, Parametric)
-        mean, variance = feature_sums(scorer, sample, sample.w) / sample.n, np.zeros(1)
-        for rows in blocks(sample.n, len(mean)):
-            variance = (
-                variance + sample.w[rows] @ (scorer.features(sample.x[rows]) - mean) ** 2 / sample.n
-            )
-        frame[["coef", "error", "lower", "upper"]] *= np.sqrt(variance)[:, None]
-    if wording.withheld(results):
-        frame[["lower", "upper", "t", "p"]] = np.nan
-    return frame.drop(columns="dof")
+def slopes(fit: Fitted) -> pd.DataFrame:
+    """The rows of `estimates` without the intercept and the fixed effects."""
+    if not fit.cov_type:
+        raise TdiscError(f"A {fit.method.name!r} rule has no coefficients. Use tdisc.table.")
+    frame = estimates(fit).iloc[1:]
+    return frame.iloc[reported(fit.design.schema, len(frame))]
 
 
-def statistic(results: Any, key: str) -> str | int | None:
+def footer_labels(fit: Fitted) -> dict[str, str]:
+    """The rows to put under the coefficients, by their keys for `statistic`."""
+    name = measure(fit.design.schema)
+    key = "precision" if name == "precision" else "value"
+    return {
+        "tau": "Share selected (tau)",
+        "se_type": "Standard errors",
+        key: f"{opening(name)}, in sample",
+        f"cv_{key}": f"{opening(name)}, held out",
+    }
+
+
+def statistic(fit: Fitted, key: str) -> str | int | None:
     """A footer's cell; None for a figure that this fit does not have."""
-    if key == "cv_precision":
-        return f"{results.cross_validate().precision:.3f}"
-    value = getattr(results, {"N": "nobs", "se_type": "cov_type"}.get(key, key), None)
+    if key == "se_type":
+        return variance(fit).partition(",")[0]
+    if key.startswith("cv_"):
+        value = getattr(fit.cross_validate(), key.removeprefix("cv_"), None)
+    else:
+        value = getattr(fit, "nobs" if key == "N" else key, None)
     if isinstance(value, float):
         return f"{value:g}" if key == "tau" else f"{value:.3f}"
     return value if isinstance(value, int | str) else None
@@ -72,7 +67,7 @@ class View:
     @property
     def __maketables_coef_table__(self) -> pd.DataFrame:
         names = {"coef": "b", "error": "se", "lower": "ci95l", "upper": "ci95u"}
-        return estimates(self.results).drop(columns="fixed").rename(columns=names)
+        return slopes(self.results).drop(columns=["fixed", "dof"]).rename(columns=names)
 
     def __maketables_stat__(self, key: str) -> str | int | None:
         return statistic(self.results, key)
@@ -88,8 +83,8 @@ class View:
 
     @property
     def __maketables_stat_labels__(self) -> dict[str, str]:
-        return dict(LABELS)
+        return footer_labels(self.results)
 
     @property
     def __maketables_default_stat_keys__(self) -> list[str]:
-        return ["N", *LABELS]
+        return ["N", *footer_labels(self.results)]

@@ -1,5 +1,5 @@
 """Several fits side by side, for a paper."""
 
-from tdisc.tables.layout import table
+from tdisc.tables.exhibit import table
 
 __all__ = ["table"]

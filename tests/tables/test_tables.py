@@ -3,9 +3,11 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
 import tdisc
-from tdisc.tables.terms import label
+from tdisc.results.terms import label
+from tests.kinds import fit_of, prose
 
 FORMULA = "y ~ x1 + x10 + C(g)"
 
@@ -127,6 +129,12 @@ def test_caption_label_and_notes(fits):
         ({"drop": "C(h"}, "matches no coefficient"),
         ({"digits": -1}, "whole number"),
         ({"labels": ["a"]}, "dict"),
+        ({"stars": [5]}, "stars"),
+        ({"stars": "yes"}, "stars"),
+        ({"indicate": {"FE": "region"}}, "matches no coefficient"),
+        ({"indicate": ["g"]}, "dict"),
+        ({"add_rows": {"Sample": ["All"]}}, "each of the 2 fits"),
+        ({"baseline": "tobit"}, "probit"),
         ({"results": []}, "results of tdisc.fit"),
         ({"results": ["y ~ x"]}, "results of tdisc.fit"),
     ],
@@ -134,3 +142,86 @@ def test_caption_label_and_notes(fits):
 def test_refusals(fits, options, message):
     with pytest.raises(tdisc.TdiscError, match=message):
         tdisc.table(**{"results": fits, **options})
+
+
+def test_own_star_levels(fits):
+    p = fits[1].pvalues["C(g)[T.b]"]
+    table = tdisc.table(fits[1], cv=None, stars=[p / 2, (1 + p) / 2])
+    rows = cells(table)
+    assert (rows["C(g)[T.b]"][0].count("*"), rows["x1"][0].count("*")) == (1, 2)
+    assert f"* p < {(1 + p) / 2:g}, ** p < {p / 2:g}." in prose(table)
+
+
+def test_indicate_and_add_rows(frame, fits):
+    short, plain = (tdisc.fit(f, frame, method="lda") for f in ("y ~ x1", "y ~ x1 + g"))
+    own = {"Sample": ["All", "R&D", None], "Year": [2020, 2021, 2022]}
+    table = tdisc.table([short, plain, fits[1]], cv=None, indicate={"FE": "C(g)"}, add_rows=own)
+    rows = cells(table)
+    assert coefficients(table) == ["x1", "x10"]
+    assert rows["FE"] == ["No", "Yes", "Yes"] * 2
+    assert (rows["Sample"], rows["Year"]) == (["All", "R&D", ""] * 2, ["2020", "2021", "2022"] * 2)
+    assert r"R\&D" in table.as_latex()
+
+
+def test_equal_terms_share_a_row_and_other_reference_levels_do_not(frame):
+    def shown(*formulas):
+        fits = [tdisc.fit(formula, frame, method="logit") for formula in formulas]
+        return coefficients(tdisc.table(fits, cv=None))
+
+    expected = ["x1", "g[T.b]", "g[T.c]", "x1:x10"]
+    assert shown("y ~ x1 + g + x1:x10", "y ~ x1 + C(g) + x10:x1") == expected
+    rows = (frame, frame[frame.g != "a"])
+    table = tdisc.table([tdisc.fit("y ~ x1 + g", df, method="logit") for df in rows], cv=None)
+    assert coefficients(table) == ["x1", "g[T.b]", "g[c - a]", "g[c - b]"]
+
+
+@pytest.mark.parametrize("name", ["logit", "probit"])
+def test_marginal_effects_of_the_baseline_are_statsmodels(frame, name):
+    res = tdisc.fit("y ~ x1 + g", frame, cov_type="HC0")
+    table = tdisc.table(res, margeff=True, baseline=name, cv=None)
+    model = getattr(smf, name)("y ~ x1 + g", frame.astype({"y": int}))
+    theirs = model.fit(disp=False, cov_type="HC0").get_margeff().summary_frame()
+    found = table.frame[name].unstack().loc[theirs.index, ["coef", "std err"]]
+    np.testing.assert_allclose(found, theirs.iloc[:, :2], rtol=1e-4)
+    assert table.frame["smoothed"]["x1", "coef"] == res.get_margeff().margeff["x1"]
+    assert "marginal effects on the probability of y = True" in prose(table)
+
+
+def test_the_frame_holds_the_unrounded_numbers(fits):
+    frame = tdisc.table({"A": fits[0], "B": fits[1]}, cv=2, intercept=True).frame
+    assert list(frame) == ["A", "B", "logit"]
+    res = fits[1]
+    assert list(frame["B"]["x10"]) == [res.params.x10, res.bse.x10, res.pvalues.x10]
+    assert frame["B"]["Intercept", "coef"] == res.intercept
+    assert frame["B"]["Precision, held out", "value"] == res.cross_validate(2).value
+
+
+def test_the_note_states_the_scale_the_variance_and_the_folds(frame):
+    res = tdisc.fit("y ~ x1 + g", frame.assign(firm=frame.index // 30), groups="firm")
+    text = prose(tdisc.table(res, cv=2))
+    for phrase in ("log odds", "(CR3), Satterthwaite df, clustered by firm (50)", "2-fold"):
+        assert phrase in text
+    assert "Precision is the share of the selected rows with y = True" in text
+
+
+def test_fits_of_different_kinds_each_get_their_own_words():
+    fits = [fit_of("poisson"), fit_of("experiment")]
+    table = tdisc.table(fits, cv=2)
+    rows, held = cells(table), fits[1].cross_validate(2)
+    assert rows["Outcome"] == ["loss", "spend"] * 2
+    assert [bool(cell) for cell in rows["Mean amount, held out"]] == [True, False] * 2
+    assert float(rows["Average effect"][1]) == pytest.approx(held.overall, abs=6e-4)
+    assert float(rows["Gain over OLS"][1]) == pytest.approx(held.difference, abs=6e-4)
+    assert "(log points) for the Poisson regression of (1)" in prose(table)
+
+
+def test_fixed_effects_get_one_row_and_no_coefficients(frame):
+    fits = [tdisc.fit(formula, frame, method="lda") for formula in ("y ~ x1", "y ~ x1 | g")]
+    table = tdisc.table(fits, cv=None, labels={"g": "Region"})
+    assert coefficients(table) == ["x1"]
+    assert cells(table)["Region fixed effects"] == ["No", "Yes"] * 2
+    assert "fixed effects" not in str(tdisc.table(fits, cv=None, indicate={"FE": "g"}))
+    summary = str(fits[1].summary(cv=None))
+    assert "Fixed effects:" in summary
+    assert not re.search(r"\[T\.|Intercept", summary)
+    assert "[T." not in str(fits[1].get_margeff()) + tdisc.ecosystem.stargazer(fits).render_html()
