@@ -17,12 +17,14 @@ _TERMS, _TOLERANCE = 8, 1e-6
 
 
 def _inflation(leverage: Array) -> Array:
-    return 1 / (1 - leverage * (leverage < _ALONE))
+    if leverage.max(initial=0) >= _ALONE:
+        leverage = leverage * (leverage < _ALONE)
+    return 1 / (1 - leverage)
 
 
 def row_factors(regression: Regression) -> Array:
     """1 / (1 - leverage)."""
-    return _inflation(regression.curvature * regression.matrix.quadratic(regression.inverse))
+    return _inflation(regression.leverage)
 
 
 def cluster_scores(regression: Regression, sums: Array, groups: Array) -> Array:
@@ -50,9 +52,11 @@ def cluster_scores(regression: Regression, sums: Array, groups: Array) -> Array:
 
 
 def _members(groups: Array, wanted: Array) -> list[Array]:
+    if not len(wanted):
+        return []
     rows = np.flatnonzero(np.isin(groups, wanted))
     rows = rows[np.argsort(groups[rows], kind="stable")]
-    return np.split(rows, np.flatnonzero(np.diff(groups[rows])) + 1) if len(rows) else []
+    return np.split(rows, np.flatnonzero(np.diff(groups[rows])) + 1)
 
 
 def _hat(rows: Matrix, w: Array, inverse: Array) -> tuple[Array, Array, Array, Array]:
@@ -64,16 +68,18 @@ def _hat(rows: Matrix, w: Array, inverse: Array) -> tuple[Array, Array, Array, A
     return lift, own, whitening @ axes, leverage
 
 
-def resting_on_one(sample: Sample, groups: Array | None) -> Array:
+def resting_on_one(sample: Sample, groups: Array | None, leverage: Array) -> Array:
     """Whether the intercept, and each column's coefficient, needs one row or cluster to exist.
 
-    Such a unit's residuals sum to zero in that direction, so they show none of its noise.
+    Such a unit's residuals sum to zero in that direction, so they show none of its noise. Its
+    `leverage` then sums to 1 or more, under any weights.
     """
     matrix, w, inverse = sample.matrix, sample.tame_w, sample.whitening @ sample.whitening.T
-    groups = np.arange(sample.n) if groups is None else groups
-    suspects = np.flatnonzero(np.bincount(groups, w * sample.leverage) > 1 - 1e-7)
+    suspects = np.flatnonzero(
+        (leverage if groups is None else np.bincount(groups, leverage)) > 0.99
+    )
     directions = [np.zeros((matrix.width, 0))]
-    for rows in _members(groups, suspects):
+    for rows in suspects[:, None] if groups is None else _members(groups, suspects):
         lift, own, axes, leverage = _hat(matrix[rows], w[rows], inverse)
         directions.append(inverse @ (lift.T @ own @ axes[:, leverage > 1 - 1e-7]))
     return matrix.involves(np.hstack(directions), sample.tame_moments.sd)

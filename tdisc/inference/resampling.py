@@ -14,8 +14,8 @@ from tdisc.numerics.arrays import Array
 DEFAULT_REPLICATES = {"bootstrap": 999, "subsample": 200}
 _BATCH = 25  # replicates per task, so that the sample is shipped rarely
 
-#: A resample's vector, or None where its fit fails.
-Statistic = Callable[[Sample], Array | None]
+#: From a resample and its rows' places in the sample to a vector, or None if the fit fails.
+Statistic = Callable[[Sample, Array], Array | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,10 +94,10 @@ def _batch(
         counts = np.bincount(drawn, minlength=units)[unit]
         rows = np.flatnonzero(counts)
         resampled = sample.take(rows, counts[rows])
-        if not np.ptp(resampled.gain) or not resampled.moments.varies.any():
+        if not np.ptp(resampled.gain):
             return None
         try:
-            return statistic(resampled)
+            return statistic(resampled, rows)
         except (np.linalg.LinAlgError, TdiscError):
             return None
 

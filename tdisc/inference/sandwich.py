@@ -36,14 +36,6 @@ def clusterings(sample: Sample) -> list[Array]:
     return [first, second, np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]]
 
 
-def _scores(part: Equations, rows: slice) -> Array:
-    if part.scores is not None:
-        return part.scores(rows)
-    assert part.regression is not None
-    matrix = part.regression.matrix
-    return (matrix[rows] @ np.eye(matrix.width)) * part.regression.residual[rows, None]
-
-
 def _over_rows(parts: Sequence[Equations], n: int, leave_out: bool) -> Array:
     """A regression's own scores are never formed, so that a sparse matrix stays sparse."""
     factors = [
@@ -58,7 +50,7 @@ def _over_rows(parts: Sequence[Equations], n: int, leave_out: bool) -> Array:
         residual, width = main.residual * factors[0], main.matrix.width
         meat[:width, :width] = main.matrix.gram(residual**2)
     for rows in blocks(n, len(meat) - width) if others else ():
-        scores = np.vstack([_scores(e, rows).T * factor[rows] for e, factor in others])
+        scores = np.vstack([e.rows(rows).T * factor[rows] for e, factor in others])
         meat[width:, width:] += scores @ scores.T
         if main is not None:
             meat[width:, :width] += main.matrix[rows].sums(scores * residual[rows])
@@ -84,7 +76,7 @@ def _cluster_sums(part: Equations, groups: Array, count: int) -> Array:
         return part.regression.matrix.group_sums(part.regression.residual, groups)
     sums = np.zeros((part.bread.shape[1], count))
     for rows in blocks(len(groups), len(sums)):
-        for total, column in zip(sums, _scores(part, rows).T, strict=True):
+        for total, column in zip(sums, part.rows(rows).T, strict=True):
             np.add.at(total, groups[rows], column)
     return sums.T
 

@@ -19,7 +19,10 @@ from tdisc.methods.window import Window, WindowPoint
 from tdisc.numerics.arrays import Array, blocks
 from tdisc.numerics.equations import Equations
 from tdisc.numerics.glm import Glm, Point
+from tdisc.numerics.matrix import Dense
 
+_FLAT = 1e-13  # a range, relative to the scores, that is only rounding
+_SETTLED = 1e-10  # squared standard errors
 _UNRELATED = "The outcome does not rise with this score, so it has no scale of its own."
 
 
@@ -87,20 +90,21 @@ class _Calibrated(Scale):
     @classmethod
     def fitted(cls, estimate: Estimate, sample: Sample, tau: float, scores: Array) -> "Scale | str":
         """The scale, or why there is none."""
-        line = replace(sample, x=scores[:, None])
-        if not line.tame_moments.varies[0]:
+        w = estimate.weights(sample)
+        if not np.ptp(scores) > _FLAT * np.abs(scores[0]):
             return _UNRELATED
-        glm = Glm(line.matrix, sample.gain, estimate.weights(sample), sample.family)
-        point = glm.fit()[0]
+        line = Dense(scores[:, None], np.array([w @ scores / w.sum()]), np.arange(2))
+        glm = Glm(line, sample.gain, w, sample.family)
+        point = glm.fit(tolerance=_SETTLED)[0]
         if estimate.doubt == separation.COMPLETE or separation.is_complete(sample, point.index):
             return separation.COMPLETE
         if (share := estimate.boundary_share(tau)) is not None:
-            window = Window.default(point, line, share)
+            window = Window.default(point, sample, share)
             # The direction was fitted on these rows too, so the window is one for all columns.
             window = replace(window, h=window.h * ((sample.p + 1) / 2) ** 0.25)
-            near, converged = window.fit(glm, point.theta)
+            near, converged = window.fit(glm, point.theta, _SETTLED)
             point = near if converged and near.theta[1] > 0 else point
-        intercept, factor = line.matrix.uncentered(point.theta)
+        intercept, factor = line.uncentered(point.theta)
         if not factor > 0:
             return _UNRELATED
         return cls(kind="link", factor=factor, intercept=intercept, point=point, scores=scores)
@@ -108,14 +112,14 @@ class _Calibrated(Scale):
     def carry(self, own: list[Equations], scorer: Parametric, sample: Sample) -> list[Equations]:
         point, line, k = self.point, self.point.glm.matrix, len(scorer.coef)
         slope = point.curvature + (point.tilt if isinstance(point, WindowPoint) else 0)
-        weights = [slope, slope * (self.scores - line.center[0]), point.residual]
+        residual = point.residual - point.residual.mean()  # or a year would magnify its rounding
+        weights = [slope, slope * (self.scores - line.center[0]), residual]
         sums = feature_sums(scorer, sample, np.array(weights))
         # How the two equations change with the coefficients, through every row's score.
         change = -self.factor * sums[:2]
         change[1] += sums[2]
         if isinstance(point, WindowPoint):
-            rows, density = point.boundary.rows, point.boundary.density
-            center = feature_sums(scorer, sample.take(rows), density / (density.sum() + 1e-100))
+            center = feature_sums(scorer, sample, point.on_boundary)
             change += self.factor * np.outer(line.sums(point.tilt), center)
         reported = np.zeros((k + 1, 2))  # from the regression's theta
         reported[0], reported[1:, 1] = (1, -line.center[0]), scorer.coef

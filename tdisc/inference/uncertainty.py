@@ -61,7 +61,10 @@ class Uncertainty:
         sample = self.candidate.sample
         if self.cov_type not in (*_ADJUSTED, *DEFAULT_REPLICATES) or not self._is_linear:
             return np.zeros_like(self.fixed)
-        found = [jackknife.resting_on_one(sample, groups) for groups in self._units]
+        at_hand = self.cov_type == "robust" and not self._withheld
+        own = self._equations[0].regression if at_hand else None
+        leverage = sample.tame_w * sample.leverage if own is None else own.leverage
+        found = [jackknife.resting_on_one(sample, groups, leverage) for groups in self._units]
         return np.any(found, axis=0) & ~self.fixed & ~self.unbounded
 
     @property
@@ -201,9 +204,14 @@ def _refitted(
     kind: str,
     position: int | None,
     sample: Sample,
+    rows: Array,
 ) -> Array | None:
     """The statistics of one resample, or None if it has none on this scale."""
-    estimate = method.refit(sample, tau, seed, start)
+    estimate = start.reweighted(sample, rows)
+    if estimate is None and sample.moments.varies.any():
+        estimate = method.refit(sample, tau, seed, start)
+    if estimate is None:
+        return None
     assert isinstance(estimate.scorer, Parametric)
     scores = estimate.scorer(sample.x)
     scale = Scale.of(kind, position, estimate, sample, tau, scores)

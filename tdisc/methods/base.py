@@ -44,6 +44,10 @@ class Estimate:
         """
         raise NotImplementedError
 
+    def reweighted(self, resample: Sample, rows: Array) -> "Estimate | None":
+        """A shortcut to `Method.refit` for these of the fitted rows, if there is one."""
+        return None
+
     def boundary_share(self, tau: float) -> float | None:
         """The share above the boundary at which the rule was fitted; None for a ranking."""
         return None

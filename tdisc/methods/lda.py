@@ -8,7 +8,7 @@ from tdisc.core.sample import Sample
 from tdisc.core.scorers import Linear
 from tdisc.methods.base import Estimate, Method
 from tdisc.numerics.arrays import Array, cross_products
-from tdisc.numerics.equations import Equations, without_intercept
+from tdisc.numerics.equations import Equations, Regression, without_intercept
 from tdisc.numerics.families import GAUSSIAN
 from tdisc.numerics.glm import Glm
 from tdisc.numerics.moments import Moments
@@ -28,7 +28,11 @@ class LdaEstimate(Estimate):
         matrix, moments, coef = sample.matrix, sample.moments, self.scorer.coef
         theta = matrix.centered(sample.rate - moments.mean @ coef, coef)
         point = Glm(matrix, sample.y, sample.w, GAUSSIAN).at(theta)
-        return [Equations(without_intercept(point.inverse[1:]), regression=point.regression)]
+        # The covariance is at hand, unless far rows were left out of it.
+        known = sample.tame_w is sample.w
+        inverse = sample.whitening @ sample.whitening.T if known else point.inverse
+        regression = Regression(matrix, point.residual, sample.w, inverse, sample.w)
+        return [Equations(without_intercept(inverse[1:]), regression=regression)]
 
 
 @dataclass(frozen=True)

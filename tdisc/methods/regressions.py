@@ -58,7 +58,9 @@ class Regression(Method):
         point, converged = Glm(sample.matrix, sample.gain, sample.w, self.family).fit(start)
         separated = None if self.family is GAUSSIAN else separation.Separation.at(point, sample)
         complete = separated is not None and separated.unbounded[sample.matrix.free[1:]].all()
-        theta = sample.matrix.uncentered(point.theta)
+        # One more step gives the last digits, and its Jacobian serves the sandwich.
+        last = point.inverse @ point.gradient if separated is None else 0
+        theta = sample.matrix.uncentered(point.theta + last)
         return RegressionEstimate(
             scorer=Linear(theta[1:]),
             intercept=None if complete else float(theta[0]),

@@ -9,7 +9,7 @@ coefficients. As the window narrows, the first equation becomes the first-order 
 the best half-space.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -21,7 +21,6 @@ from tdisc.numerics.equations import Equations, Regression
 from tdisc.numerics.families import expit
 from tdisc.numerics.glm import Glm, Point, newton
 from tdisc.numerics.kernels import KERNELS, Kernel
-from tdisc.numerics.matrix import Matrix
 
 # h is this many times the geometric mean of the index's standard error and its natural unit.
 # It shrinks like n^(-1/4), so that the error becomes small beside it, as a sandwich needs.
@@ -50,23 +49,29 @@ def base_model(sample: Sample) -> Glm:
     return Glm(sample.matrix, y, sample.tame_w * (1 + pseudo), sample.family)
 
 
+def _design_effect(sample: Sample) -> float:
+    """The factor by which unequal weights raise a regression's variance."""
+    noise = sample.w * (sample.gain - sample.rate) ** 2 + 1e-100
+    return float(noise @ sample.w / noise.sum())
+
+
 @dataclass(frozen=True, eq=False)
 class Window:
     """
     Attributes:
         h: The bandwidth, in the index's units.
         unit: The index's natural unit: one log odds, or a share of an amount's noise.
-        matrix: The rows.
-        cov: Of theta, in the regression with no window.
+        variances: Of each row's index in the regression with no window.
         counted: The weights with which rows count towards tau.
+        cov: Of that regression's theta.
     """
 
     tau: float
     h: float
     unit: float
-    matrix: Matrix
-    cov: Array
+    variances: Array
     counted: Array
+    cov: Array
     kernel: Kernel = KERNELS["gaussian"]
 
     @classmethod
@@ -82,22 +87,22 @@ class Window:
             # Where the boundary's rows happen to fit perfectly, the others still show the noise.
             noise = max(share @ squares[near], np.average(squares, weights=glm.w)) + 1e-100
             unit = float(np.sqrt(noise)) / _NOISE_PER_UNIT
-        spread = sample.w * (sample.gain - sample.rate) ** 2 + 1e-100
-        design_effect = spread @ sample.w / spread.sum()
-        cov = pilot.inverse * (noise * design_effect)
-        error = np.sqrt(np.sum(glm.matrix[near].gram(share) * cov))
-        return cls(tau, float(_WIDTH * np.sqrt(error * unit)), unit, glm.matrix, cov, sample.w)
+        cov = pilot.inverse * (noise * _design_effect(sample))
+        h = _WIDTH * np.sqrt(unit * np.sqrt(np.sum(glm.matrix[near].gram(share) * cov)))
+        return cls(tau, float(h), unit, np.abs(glm.matrix.quadratic(cov)), sample.w, cov)
 
-    def on(self, matrix: Matrix, counted: Array) -> "Window":
-        """The same window for other rows."""
-        shift = np.eye(matrix.width)
-        shift[0, 1:] = matrix.center - self.matrix.center
-        return replace(self, matrix=matrix, cov=shift @ self.cov @ shift.T, counted=counted)
+    def enlarged(self, subsample: Sample, sample: Sample) -> "Window":
+        """From a window for a subsample, the window for the whole sample."""
+        ratio = (_design_effect(sample) / sample.n) / (_design_effect(subsample) / subsample.n)
+        shift = np.eye(sample.matrix.width)
+        shift[0, 1:] = sample.matrix.center - subsample.matrix.center
+        cov = ratio * shift @ self.cov @ shift.T
+        variances = np.abs(sample.matrix.quadratic(cov))
+        return Window(self.tau, self.h * ratio**0.25, self.unit, variances, sample.w, cov)
 
     @cached_property
     def inverse_widths(self) -> Array:
-        variances = np.abs(self.matrix.quadratic(self.cov))
-        return self.kernel.width / np.sqrt(self.h**2 + _ROW_WIDTH**2 * variances)
+        return self.kernel.width / np.sqrt(self.h**2 + _ROW_WIDTH**2 * self.variances)
 
     @property
     def floor(self) -> float:
@@ -107,24 +112,28 @@ class Window:
         """The threshold b that selects a share tau."""
         g, quota = min(self.h, self.unit) / _SHARPER, self.tau * self.counted.sum()
         b = metrics.threshold(index, self.tau, self.counted) if guess is None else guess
-        rows = np.flatnonzero(np.abs(index - b) < 16 * g)
-        s, w, start = index[rows], self.counted[rows], b
-        quota -= self.counted @ (index - b >= 16 * g)
+        beyond = index >= b + 14 * g
+        rows = np.flatnonzero((index > b - 14 * g) & ~beyond)
+        s, w, start = index[rows] / g, self.counted[rows], b
+        quota -= self.counted @ beyond
         for _ in range(30):
-            parts = expit((s - b) / g)
+            parts = expit(s - b / g)
             density = w * parts * (1 - parts) / g
-            step = float(np.clip((w @ parts - quota) / (density.sum() + 1e-100), -g, g))
+            step = min(g, max(-g, float((w @ parts - quota) / (density.sum() + 1e-100))))
             b += step
-            if abs(b - start) > 4 * g:
+            if abs(b - start) > 3 * g:
                 if guess is not None:
                     return self.boundary(index, None)
                 break  # the boundary lies in a gap between rows
-            if abs(step) < 1e-4 * g:
+            if abs(step) < 1e-2 * g:  # Newton's next step would be the square of this
                 break
         return Boundary(b, g, rows, density)
 
-    def fit(self, glm: Glm, start: Array, tolerance: float = 1e-8) -> tuple["WindowPoint", bool]:
-        point, converged = newton(WindowPoint.at(self, glm, start, glm.matrix @ start), tolerance)
+    def fit(
+        self, glm: Glm, start: Array, tolerance: float, stepper: Array | None = None
+    ) -> tuple["WindowPoint", bool]:
+        here = WindowPoint.at(self, glm, start, glm.matrix @ start)
+        point, converged = newton(here, tolerance, stepper=stepper)
         assert isinstance(point, WindowPoint)
         return point, converged
 
@@ -176,11 +185,17 @@ class WindowPoint(Point):
             1 if self.glm.family.binary else (_NOISE_PER_UNIT * self.window.unit) ** 2
         )
 
+    @property
+    def on_boundary(self) -> Array:
+        """Weights that average over the boundary."""
+        weights, density = np.zeros(len(self.index)), self.boundary.density
+        weights[self.boundary.rows] = density / (density.sum() + 1e-100)
+        return weights
+
     @cached_property
     def center(self) -> Array:
         """The mean of X on the boundary, which is the threshold's derivative in theta."""
-        density = self.boundary.density
-        return self.glm.matrix[self.boundary.rows].sums(density / (density.sum() + 1e-100))
+        return self.glm.matrix.sums(self.on_boundary)
 
     @cached_property
     def _by_threshold(self) -> Array:
@@ -200,7 +215,7 @@ class WindowPoint(Point):
         turn = inverse @ center
         return inverse - np.outer(turn, across @ inverse) / max(1 + across @ turn, 0.1)
 
-    @property
+    @cached_property
     def regression(self) -> Regression:
         return Regression(self.glm.matrix, self.residual, self.curvature, self.inverse, self.weight)
 
@@ -214,13 +229,15 @@ class WindowPoint(Point):
         """The equations have no objective, so a step is kept short, and halved if it overshoots."""
         move, narrowness = self.glm.matrix @ step, self.window.inverse_widths
         length = 1.0
-        if np.abs(move).max() > _LONGEST_STEP * self.window.h:
+        if max(move.max(), -move.min()) > _LONGEST_STEP * self.window.h:
             # Rows far outside the window may move further, in proportion.
             room = np.maximum(1 / narrowness, np.abs(self.index - self.boundary.b) / 2)
             length /= max(1.0, np.max(np.abs(move) / room) / _LONGEST_STEP)
+        rows, density = self.boundary.rows, self.boundary.density
+        shift = float(move[rows] @ density / (density.sum() + 1e-100))
         for _ in range(5):
             theta, index = self.theta + length * step, self.index + length * move
-            guess = self.boundary.b + length * float(self.center @ step)
+            guess = self.boundary.b + length * shift
             there = self.at(self.window, self.glm, theta, index, guess)
             if step @ there.gradient > -0.7 * abs(step @ self.gradient):
                 break

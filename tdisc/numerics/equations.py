@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -25,6 +26,12 @@ class Regression:
     inverse: Array
     lever: Array
 
+    @cached_property
+    def leverage(self) -> Array:
+        leverage = self.matrix.quadratic(self.inverse)
+        leverage *= self.curvature
+        return leverage
+
 
 @dataclass(frozen=True, eq=False)
 class Equations:
@@ -45,6 +52,14 @@ class Equations:
     def single(cls, bread: Array, values: Array) -> "Equations":
         """One equation, with a score for each row."""
         return cls(bread[:, None], values[:, None].__getitem__)
+
+    def rows(self, rows: slice) -> Array:
+        """The scores of these rows."""
+        if self.scores is not None:
+            return self.scores(rows)
+        assert self.regression is not None
+        matrix = self.regression.matrix
+        return (matrix[rows] @ np.eye(matrix.width)) * self.regression.residual[rows, None]
 
     def then(self, jacobian: Array) -> "Equations":
         """The same equations for functions of the statistics, by the chain rule."""

@@ -39,19 +39,17 @@ class Glm:
         self, start: Array | None = None, tolerance: float = 1e-12, steps: int = _STEPS
     ) -> tuple["Point", bool]:
         """The solution, and whether the steps settled. See `newton`."""
-        return newton(self.at(self._start() if start is None else start), tolerance, steps)
-
-    def _start(self) -> Array:
-        if len(self.y) > _WARM_START_ROWS and self.family is not GAUSSIAN:
+        if start is None and len(self.y) > _WARM_START_ROWS and self.family is not GAUSSIAN:
             few = slice(None, None, _STRIDE)
             offset = np.broadcast_to(self.offset, len(self.y))[few]
             matrix, w = self.matrix[np.arange(len(self.y))[few]], self.w[few] * _STRIDE
             pilot = Glm(matrix, self.y[few], w, self.family, offset, self.ridge)
             # It stops early, so that a level which these few rows separate does not run far.
-            return pilot.fit(tolerance=10.0 * _STRIDE, steps=8)[0].theta
-        start = np.zeros(self.matrix.width)
-        start[0] = self.family.link(float(np.average(self.y, weights=self.w)))
-        return start
+            start = pilot.fit(tolerance=10.0 * _STRIDE, steps=8)[0].theta
+        elif start is None:
+            start = np.zeros(self.matrix.width)
+            start[0] = self.family.link(float(self.y @ self.w / self.w.sum()))
+        return newton(self.at(start), tolerance, steps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +100,7 @@ class Point:
         total = sum(glm.w[b] @ glm.family.loss(glm.y[b], self.index[b]) for b in parts)
         return float(total + (glm.ridge * self.theta) @ self.theta / 2)
 
-    @property
+    @cached_property
     def regression(self) -> Regression:
         lever = self.glm.w * self.glm.family.lever(self.index)
         return Regression(self.glm.matrix, self.residual, self.curvature, self.inverse, lever)
@@ -114,7 +112,8 @@ class Point:
     def advanced(self, step: Array) -> "Point":
         """The point after this step, halved until the likelihood does not fall."""
         move = self.glm.matrix @ step
-        safe = np.abs(move).max() < 0.5  # the curvature changes too little to overshoot
+        # A short step changes the curvature too little to overshoot.
+        safe = self.glm.family is GAUSSIAN or max(move.max(), -move.min()) < 1
         for _ in range(_HALVINGS):
             trial = self.glm.at(self.theta + step, self.index + move)
             if safe or trial.loss <= self.loss + 1e-12 * abs(self.loss):
@@ -123,12 +122,20 @@ class Point:
         return trial
 
 
-def newton(here: Point, tolerance: float, steps: int = _STEPS) -> tuple[Point, bool]:
-    """Step until the distance left, in squared standard errors, is below `tolerance`."""
+def newton(
+    here: Point, tolerance: float, steps: int = _STEPS, stepper: Array | None = None
+) -> tuple[Point, bool]:
+    """Step until the distance left, in squared standard errors, is below `tolerance`.
+
+    A Jacobian is most of a step's cost. So the last one judges that distance, and is kept if it
+    promises to finish in one more step. The first may be supplied.
+    """
     for _ in range(steps):
-        stepper = here.stepper
-        here = here.advanced(stepper @ here.gradient)
-        # The last Jacobian judges the distance well enough, which spares a new one.
-        if abs(here.gradient @ stepper @ here.gradient) < tolerance * here.dispersion:
+        stepper = here.stepper if stepper is None else stepper
+        step = stepper @ here.gradient
+        before, here = abs(step @ here.gradient), here.advanced(step)
+        left, goal = abs(here.gradient @ stepper @ here.gradient), tolerance * here.dispersion
+        if left < goal:
             return here, True
+        stepper = stepper if left * left < goal * before else None
     return here, False

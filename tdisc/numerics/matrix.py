@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tdisc.numerics.arrays import Array, blocks
+from tdisc.numerics.arrays import Array, blocks, take_rows
 from tdisc.numerics.moments import Moments
 
 _JITTER = 1e-13  # of the diagonal: under separation the information vanishes in some directions
@@ -117,7 +117,7 @@ class Dense(Matrix):
         return len(self.x)
 
     def __getitem__(self, rows: slice | Array) -> "Dense":
-        return replace(self, x=self.x.T[:, rows].T)
+        return replace(self, x=self.x[rows] if isinstance(rows, slice) else take_rows(self.x, rows))
 
     def __matmul__(self, theta: Array) -> Array:
         index = (theta[1:].T @ self.x.T).T
@@ -125,6 +125,8 @@ class Dense(Matrix):
         return index
 
     def sums(self, w: Array) -> Array:
+        if w.ndim > 1 and len(w) < 4:  # BLAS is slow on a product with so few rows
+            return np.array([self.sums(row) for row in w])
         total = w.sum(axis=-1, keepdims=True)
         return np.concatenate([total, w @ self.x - total * self.center], axis=-1)
 
@@ -137,9 +139,14 @@ class Dense(Matrix):
 
     def gram(self, w: Array) -> Array:
         total = np.zeros((self.width, self.width))
+        signed = w.min(initial=0) < 0
         for block in blocks(*self.x.shape):
             columns = self._columns(block)
-            total += (columns * w[block]) @ columns.T
+            if signed:
+                total += (columns * w[block]) @ columns.T
+            else:  # BLAS takes half the time for a matrix times its own transpose
+                columns *= np.sqrt(w[block])
+                total += columns @ columns.T
         return total
 
     def quadratic(self, form: Array) -> Array:

@@ -123,7 +123,9 @@ class TestMissingValues:
     def test_predict_keeps_incomplete_rows_as_nan(self, df, table):
         fitted = lda("y ~ x + g", df)
         new = table(pd.DataFrame({"x": [1, np.nan, 3, 3], "g": ["a", "a", "a", None]}))
-        np.testing.assert_allclose(fitted.predict(new) / fitted.params.x, [1, np.nan, 3, np.nan])
+        np.testing.assert_allclose(
+            (fitted.predict(new) - fitted.intercept) / fitted.params.x, [1, np.nan, 3, np.nan]
+        )
         assert fitted.select(new).tolist() == [False, False, True, False]
 
     def test_predict_on_no_complete_row(self, df, table):

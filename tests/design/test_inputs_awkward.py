@@ -83,7 +83,7 @@ def test_one_regressor_has_a_fixed_coefficient(method):
     df = logistic()
     # x2 alone never lifts the response rate clearly above the default boundary of one half.
     options = {"alpha": 1 - df.y.mean()} if "maxscore" in method else {}
-    fitted = tdisc.fit("y ~ x2", df, method=method, **options)
+    fitted = tdisc.fit("y ~ x2", df, method=method, normalize="sd", **options)
     assert fitted.select().equals((df.x2 <= df.x2.nsmallest(150).max()).rename("selected"))
     assert "fixed" in prose(fitted.summary(cv=None))
 

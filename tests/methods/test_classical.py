@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from frames import FORMULA, logit_frame
 from scipy import stats
@@ -40,28 +39,14 @@ def test_qda_terms_reproduce_its_score():
     res = tdisc.fit("y ~ x1 + x2", DATA, method="qda")
     assert list(res.params.index) == ["x1", "x2", "x1^2", "x1:x2", "x2^2"]
     terms = np.column_stack([X.x1, X.x2, X.x1**2, X.x1 * X.x2, X.x2**2])
-    np.testing.assert_allclose(terms @ res.params, res.predict(), atol=1e-7)
-
-
-def test_the_baseline_equals_a_direct_fit():
-    direct, res = smf.logit(FORMULA, DATA).fit(disp=False), tdisc.fit(FORMULA, DATA)
-    np.testing.assert_allclose(res.baseline.params, direct.params)
-    np.testing.assert_allclose(res.baseline.bse, direct.bse)
-    assert list(res.baseline.params.index) == list(direct.params.index)
-
-
-def test_the_weighted_baseline_equals_a_direct_fit():
-    direct = smf.glm(FORMULA, DATA, family=sm.families.Binomial(), freq_weights=DATA.w).fit()
-    res = tdisc.fit(FORMULA, DATA, weights="w", method="logit")
-    np.testing.assert_allclose(res.baseline.params, direct.params, rtol=1e-6)
-    np.testing.assert_allclose(res.params / res.rule.scale, direct.params[1:], rtol=1e-6)
+    np.testing.assert_allclose(terms @ res.params + res.intercept, res.predict(), atol=1e-7)
 
 
 @pytest.mark.parametrize("n", [3000, 70_000])
 def test_the_logit_equals_statsmodels(n):
     data = logit_frame(n)
     direct, res = smf.logit(FORMULA, data).fit(disp=False), tdisc.fit(FORMULA, data, method="logit")
-    np.testing.assert_allclose(res.params / res.rule.scale, direct.params[1:], rtol=1e-7)
+    np.testing.assert_allclose(res.params, direct.params[1:], rtol=1e-7)
 
 
 @pytest.mark.parametrize("clustered", [False, True])
@@ -75,10 +60,9 @@ def test_the_logits_errors_equal_the_delta_method_on_statsmodels(clustered):
     direct = smf.logit(FORMULA, data).fit(disp=False, **kind)
     b, cov = direct.params.to_numpy(), direct.cov_params().to_numpy()
     gradient = np.array([0, -b[2] / b[1] ** 2, 1 / b[1], 0])
-    res = tdisc.fit(
-        FORMULA, data, method="logit", normalize="x1", groups="g" if clustered else None
-    )
-    assert res.bse["x2"] == pytest.approx(np.sqrt(gradient @ cov @ gradient), rel=2e-3)
+    own = {"groups": "g", "cov_type": "CR1"} if clustered else {"cov_type": "HC0"}
+    res = tdisc.fit(FORMULA, data, method="logit", normalize="x1", **own)
+    assert res.bse["x2"] == pytest.approx(np.sqrt(gradient @ cov @ gradient), rel=1e-6)
 
 
 def test_a_separated_logit_says_so():

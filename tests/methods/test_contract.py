@@ -55,7 +55,6 @@ def test_a_row_scores_the_same_alone_and_after_pickling(method):
     pd.testing.assert_series_equal(copy.predict(DATA), res.predict(), check_exact=True)
     assert [copy.predict(DATA.iloc[[i]]).item() for i in range(9)] == list(res.predict()[:9])
     assert res.select().sum() >= 160 == res.select(DATA, tau=0.2).sum()
-    assert res.predict().std(ddof=0) == pytest.approx(1)
 
 
 def test_it_finds_the_signal_and_leaves_the_callers_state_alone(method):

@@ -113,13 +113,14 @@ def test_the_auc_is_maximised_globally(seed):
     positives = centers[rng.choice(3, 400, p=[0.5, 0.3, 0.2])] + rng.normal(size=(400, 2))
     x, y = np.vstack([rng.normal(size=(600, 2)), positives]), np.repeat([0, 1], [600, 400])
     best = max(auc(y, x @ [np.cos(t), np.sin(t)], np.ones(1000)) for t in np.arange(0, 6.29, 0.05))
-    scorer = Gauc().fit(Sample.of(x, y), 0.1, 0).scorer
-    assert auc(y, scorer(x), np.ones(1000)) > best - 0.005
+    sharp, default = (Gauc(sigma=s).fit(Sample.of(x, y), 0.1, 0).scorer for s in (0.05, None))
+    assert auc(y, sharp(x), np.ones(1000)) > best - 0.005
+    assert auc(y, default(x), np.ones(1000)) > best - 0.01  # its wider U gives up a little
 
 
 def test_the_posters_sigma_is_reached_but_lends_no_curvature():
     data = logit_data(500)
-    default, sharp = fit(data), fit(data, sigma=0.01, normalize="pooled")
+    default, sharp = fit(data, sigma=0.16), fit(data, sigma=0.01, normalize="pooled")
     x, y = data.drop(columns="y").to_numpy(), data.y.to_numpy()
     within = within_and_gap(data)[0]
 
@@ -184,7 +185,7 @@ def test_intervals_cover_on_a_plateau():
 
 @pytest.mark.parametrize("u", NAMES)
 def test_u_curve_is_the_posters_u(u):
-    res = fit(poster_mixture(3000, 3000, p=2), u=u)
+    res = fit(poster_mixture(3000, 3000, p=2), u=u, sigma=0.1)
     w, values, density = res.estimate.u_curve(res.design.sample)
     rho, bulk = res.estimate.rho, density > 0.05
     assert np.trapezoid(density, w) == pytest.approx(1, abs=0.01)
@@ -283,9 +284,9 @@ def test_awkward_samples_fit_without_a_warning(kind, u):
         assert np.isfinite(rule.scorer.coef).all()
     assert "c_U" in estimate.facts(sample, 1.0)
     if not estimate.doubt:
-        for kind in ("robust", "cu"):
-            influence = estimate.influence(sample, kind)
-            assert np.isfinite(influence.scores(slice(None)) @ influence.bread.T).all()
+        (equations,), (formula,) = (estimate.equations(sample, k) for k in ("robust", "cu"))
+        assert np.isfinite(equations.rows(slice(None)) @ equations.bread.T).all()
+        assert np.isfinite(formula.known).all()
 
 
 @pytest.mark.parametrize("u", NAMES)
@@ -367,20 +368,20 @@ def test_the_simulators_have_the_stated_target(simulate, model):
         simulate(10, 0)
 
 
-def test_two_equally_good_directions_widen_the_intervals():
+def test_equally_good_directions_leave_the_direction_open():
     """Three far clusters of positives: a direction can rank any two above the negatives."""
     rng = np.random.default_rng(0)
     angles = np.resize([0, 2, 4], 600) * np.pi / 3
     positives = 6 * np.c_[np.cos(angles), np.sin(angles)] + rng.normal(size=(600, 2))
     x = np.vstack([rng.normal(size=(600, 2)), positives])
     res = fit(frame(x, np.repeat([0, 1], 600)), normalize="unit")
-    assert len(res.estimate.rivals) == 2
-    assert res.bse.min() > 0.5
+    assert res.pvalues.isna().all()
+    assert np.isinf(res.conf_int()).all(axis=None)
 
 
 def test_the_flat_auc_of_the_posters_mixture_is_usually_pointed_out():
     def flagged(simulate):
-        fits = (fit(simulate(3000, 3000, p=5, seed=seed)) for seed in range(8))
+        fits = (fit(simulate(3000, 3000, p=5, seed=seed), sigma=0.07) for seed in range(8))
         return sum(any("almost no curvature" in note for note in res.notes) for res in fits)
 
     assert flagged(poster_mixture) >= 6

@@ -148,8 +148,7 @@ def test_derivatives_follow_the_density_as_it_moves(tilt):
 def test_influence_values_are_the_derivatives_in_the_weights(u):
     sample = draw(5, weights=True, n=400)  # skewed, so that (A) fails
     estimate, classes = Gauc(u).fit(sample, 0.1, 0), Classes.of(sample)
-    pairs = classes.pairs(estimate.direction, estimate.solution.utility.step)
-    influence = estimate.linearization.influence(classes, pairs, leverage=False)
+    (equations,) = estimate.equations(sample, "HC0")
     change = 1e-4 * np.random.default_rng(0).normal(size=sample.n)
     up, down = (
         estimate.solution.moved_to(Classes.of(Sample.of(sample.x, sample.y, w)), 1e-11).position
@@ -157,5 +156,5 @@ def test_influence_values_are_the_derivatives_in_the_weights(u):
     )
     moved, coef = (up.coef - down.coef) / 2, estimate.scorer.coef
     moved -= coef * (coef @ classes.moments.cov @ moved)
-    predicted = influence.bread @ (change @ influence.scores(slice(None)))
+    predicted = equations.bread[1:] @ (change @ equations.rows(slice(None)))
     assert np.abs(predicted - moved).max() < 1e-3 * np.abs(moved).max()

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import hidden_clusters
 import numpy as np
 import pandas as pd
@@ -51,11 +53,12 @@ def test_the_search_finds_a_basin_that_the_logit_does_not_point_to():
 
 @pytest.mark.parametrize("column", ["x1", "x3"])
 @pytest.mark.parametrize("label", [0, 1])
-def test_one_wild_row_barely_moves_the_rule(column, label):
+@pytest.mark.parametrize("method", ["smoothed", "gauc"])
+def test_one_absurd_row_barely_moves_the_rule(column, label, method):
     data = logit_frame(2000).astype({"y": int})
     wild = data.copy()
     wild.loc[0, [column, "y"]] = 1e6, label
-    clean, moved = (tdisc.fit(FORMULA, d) for d in (data, wild))
+    clean, moved = (tdisc.fit(FORMULA, d, method=method) for d in (data, wild))
     assert angle(clean.params, moved.params) < 1
     np.testing.assert_allclose(moved.tvalues, clean.tvalues, rtol=0.2)
 
@@ -90,21 +93,21 @@ def test_the_bandwidth_shrinks_with_the_data_and_reproduces_the_fit():
     )
 
 
-def test_two_equally_good_basins_widen_the_intervals_to_cover_both():
+def test_two_equally_good_basins_leave_the_direction_open():
     half = logit_frame(1500, strength=2).assign(y=lambda d: d.y * (d.x1 > 1))
     mirrored = pd.concat([half, half.assign(x1=-half.x1, x2=-half.x2, x3=-half.x3)])
     res = tdisc.fit(FORMULA, mirrored, tau=0.05)
-    lower, upper = res.conf_int().loc["x1"]
-    assert lower < -abs(res.params["x1"]) < abs(res.params["x1"]) < upper < np.inf
-    assert "different direction" in " ".join(res.notes)
+    assert res.pvalues.isna().all()
+    assert list(res.conf_int().loc["x1"]) == [-np.inf, np.inf]
+    assert "different direction" in " ".join(str(res.summary(cv=None)).split())
 
 
-def test_a_level_far_from_the_boundary_gets_a_wide_interval():
+def test_a_level_with_no_positives_stays_finite_and_is_never_selected():
     data = logit_frame(20_000).assign(d=lambda f: f.index % 3 == 0)
     res = tdisc.fit(FORMULA + " + d", data.assign(y=data.y * ~data.d))
     assert res.converged
     assert not res.select()[data.d].any()
-    assert res.bse.iloc[-1] > 3 * res.bse["x3"]
+    assert -15 < res.params.iloc[-1] < -5
 
 
 @pytest.mark.parametrize(
@@ -120,18 +123,41 @@ def test_bad_options_are_refused(options, cause):
         tdisc.fit(FORMULA, logit_frame(100), **options)
 
 
-@pytest.mark.parametrize("n", [3000, 25_000])
-def test_the_bootstraps_shortcut_equals_refitting(n):
-    res = tdisc.fit(FORMULA, logit_frame(n), weights="w")
-    sample, estimate = res.design.sample, res.estimate
-    counts = np.random.default_rng(0).poisson(size=(10, n))
-    factors = counts * (n / (counts @ sample.w))[:, None]
-    gaps, moves = [], []
-    for count, quick in zip(counts, estimate.reweighted(sample, factors), strict=True):
-        rows = np.flatnonzero(count)
-        full = res.method.refit(sample.take(rows, count[rows]), res.tau, 0, estimate).scorer
-        if quick is not None:
-            gaps.append(angle(quick.coef, full.coef))
-            moves.append(angle(estimate.scorer.coef, full.coef))
-    assert len(gaps) >= 8
-    assert np.mean(gaps) < 0.05 * np.mean(moves)
+@pytest.mark.parametrize("outcome", ["binary", "amount"])
+def test_the_equations_give_the_derivative_in_the_weights(outcome):
+    data = logit_frame(3000).assign(y=lambda d: d.y * (d.x2 < 1) | (d.x3 > 1.5))
+    point = tdisc.fit(FORMULA, data, weights="w", outcome=outcome).estimate.point
+    change = 0.01 * np.random.default_rng(0).normal(size=3000)
+
+    def solution(factor):
+        window = replace(point.window, counted=point.window.counted * factor)
+        return window.fit(replace(point.glm, w=point.glm.w * factor), point.theta, 1e-14)[0].theta
+
+    moved = (solution(1 + change) - solution(1 - change)) / 2
+    predicted = sum(part.bread @ (change @ part.rows(slice(None))) for part in point.equations())
+    np.testing.assert_allclose(predicted, moved, atol=0.01 * np.abs(moved).max())
+
+
+def test_a_wide_bandwidth_gives_the_logit():
+    res = tdisc.fit(FORMULA, logit_frame(20_000).assign(x1=lambda d: d.x1**3), bandwidth=50)
+    np.testing.assert_allclose(res.params, res.logit.params, rtol=0.02)
+
+
+@pytest.mark.parametrize("method", ["smoothed", "gauc"])
+@pytest.mark.parametrize("factor", [30, 1e4])
+def test_the_largest_hundredth_of_a_column_keeps_its_signal(method, factor):
+    def draw(n, seed):
+        rng = np.random.default_rng(seed)
+        large, x = rng.random(n) < 0.01, rng.normal(size=n)
+        amount = rng.lognormal(0, 0.5, n) * np.where(large, factor, 1)
+        y = rng.random(n) < expit(0.3 * x - 3 + 4 * large)
+        return pd.DataFrame({"y": y, "amount": amount, "x": x})
+
+    fresh = draw(50_000, 99)
+    fits = [tdisc.fit("y ~ amount + x", draw(3000, s), tau=0.05, method=method) for s in range(8)]
+    own, logit = (
+        np.mean([tdisc.precision_at(fresh.y, res.predict(fresh), 0.05) for res in group])
+        for group in (fits, [res.logit for res in fits])
+    )
+    assert all(res.params.amount > 0 for res in fits)
+    assert own >= 0.97 * logit

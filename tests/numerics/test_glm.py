@@ -20,7 +20,7 @@ def draw(n=400, seed=0):
 @pytest.mark.parametrize("family", PEERS, ids=lambda family: type(family).__name__)
 def test_the_solution_and_its_information_equal_statsmodels(family):
     sample = draw()
-    point, converged = Glm(sample.matrix, sample.y, np.ones(sample.n), family).fit()
+    point, converged = Glm(sample.matrix, sample.y, np.ones(sample.n), family).fit(tolerance=1e-16)
     peer = PEERS[family](sample.y, sm.add_constant(sample.x)).fit(disp=False)
     assert converged
     np.testing.assert_allclose(sample.matrix.uncentered(point.theta), peer.params, rtol=1e-6)
@@ -56,7 +56,7 @@ def test_the_matrixs_products_equal_those_of_the_array(n, seed):
     form, thetas = rng.normal(size=(4, 4)), rng.normal(size=(3, 4))
     for got, expected in [
         (matrix @ form, x @ form),
-        (matrix[groups == 1] @ form[0], x[groups == 1] @ form[0]),
+        (matrix[np.flatnonzero(groups == 1)] @ form[0], x[groups == 1] @ form[0]),
         (matrix.sums(w), w @ x),
         (matrix.gram(w), (x.T * w) @ x),
         (matrix.quadratic(form), ((x @ form) * x).sum(axis=1)),

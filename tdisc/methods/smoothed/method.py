@@ -9,10 +9,10 @@ from tdisc.errors import TdiscError, check_choice, check_positive
 from tdisc.methods.base import Estimate, Method
 from tdisc.methods.contest import spread
 from tdisc.methods.smoothed.maximiser import Maximiser, finish, maximise
-from tdisc.methods.smoothed.windowed import Basin, WindowedEstimate, best_basin
+from tdisc.methods.smoothed.windowed import WindowedEstimate, best_basin
 from tdisc.methods.smoothing import search
 from tdisc.methods.smoothing.rows import Problem, Rule
-from tdisc.methods.window import Window, base_model
+from tdisc.methods.window import WindowPoint, base_model
 from tdisc.numerics.kernels import KERNELS
 
 _PILOT_ROWS = 15_000  # per stratum
@@ -69,7 +69,7 @@ class Smoothed(Method):
             maxima = [rule for _, rule in search.search(pilot, seed)]
         if windowed:
             coefs = [problem.basis @ rule.a for rule in maxima]
-            return self._windowed(sample, tau, best_basin(pilot.sample, tau, coefs))
+            return self._windowed(sample, pilot.sample, *best_basin(pilot.sample, tau, coefs))
         h = self.bandwidth
         if h is None:
             default = Smoothed().fit(sample, tau, seed)
@@ -78,23 +78,25 @@ class Smoothed(Method):
                 h *= spread(sample, coef) / (float(np.linalg.norm(coef)) or 1.0)
         return maximise(problem, pilot, maxima, h, self.kernel, self.standardize)
 
-    def _windowed(self, sample: Sample, tau: float, basin: Basin) -> WindowedEstimate:
-        glm, kernel = base_model(sample), KERNELS[self.kernel]
-        plain, start = (glm.matrix.centered(t[0], t[1:]) for t in (basin.plain, basin.theta))
-        window = Window.default(glm.at(plain), sample, tau)
-        window = replace(window, h=window.h * basin.narrowed)
+    def _windowed(
+        self, sample: Sample, pilot: Sample, best: WindowPoint, rivalled: bool
+    ) -> WindowedEstimate:
+        glm, window, start, kernel = best.glm, best.window, best.theta, KERNELS[self.kernel]
+        if pilot is not sample:
+            glm, window = base_model(sample), window.enlarged(pilot, sample)
+            theta = pilot.matrix.uncentered(start)
+            start = sample.matrix.centered(theta[0], theta[1:])
         estimate = WindowedEstimate.solved(sample, glm, window, start)
         bandwidth = self.bandwidth or estimate.bandwidth / kernel.width
         if self.bandwidth is not None or self.kernel != estimate.kernel:
             h = bandwidth * kernel.width * spread(sample, estimate.scorer.coef)
             window = replace(window, h=h, kernel=kernel)
             estimate = WindowedEstimate.solved(sample, glm, window, estimate.point.theta)
-        return replace(estimate, bandwidth=bandwidth, kernel=self.kernel, rivalled=basin.rivalled)
+        return replace(estimate, bandwidth=bandwidth, kernel=self.kernel, rivalled=rivalled)
 
     def refit(self, sample: Sample, tau: float, seed: int, start: Estimate) -> Estimate:
-        if isinstance(start, WindowedEstimate):
-            return start.resampled(sample)
-        assert isinstance(start, Maximiser)
+        if not isinstance(start, Maximiser):
+            return self.fit(sample, tau, seed)
         problem, rule = replace(start.problem, sample=sample, gain=sample.gain), start.rule
         if self.standardize:  # the whitening is part of this fit
             problem = Problem.whitened(sample, tau)

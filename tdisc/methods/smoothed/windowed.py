@@ -17,7 +17,9 @@ from tdisc.numerics.glm import Glm
 from tdisc.numerics.rivals import APART
 
 _SAME = 0.92  # the cosine above which two solutions differ by no more than their bandwidths
-_ROUGH = 0.01  # squared standard errors; enough to compare solutions
+# Tolerances, in squared standard errors. On a large sample a step is dear, and they are tiny.
+_ROUGH = 0.01  # enough to compare solutions, and for a resample
+_SETTLED, _LARGE = (1e-9, 1e-3), 250_000
 _START_WIDTH = 0.5  # standard deviations of the score within which a start's slope is fitted
 # Away from the regression's own basin its model is plainly wrong, and so is the floor's pull
 # towards it. The window there is this much narrower.
@@ -36,7 +38,7 @@ class WindowedEstimate(Estimate):
 
     @classmethod
     def solved(cls, sample: Sample, glm: Glm, window: Window, start: Array) -> "WindowedEstimate":
-        point, converged = window.fit(glm, start)
+        point, converged = window.fit(glm, start, _SETTLED[sample.n > _LARGE])
         theta = glm.matrix.uncentered(point.theta)
         complete = separation.is_complete(sample, point.index)
         return cls(
@@ -48,12 +50,20 @@ class WindowedEstimate(Estimate):
             bandwidth=window.h / spread(sample, theta[1:]),
         )
 
-    def resampled(self, sample: Sample) -> "WindowedEstimate":
-        """The fit to other rows, from this one and with its window."""
-        glm, point = base_model(sample), self.point
-        window = point.window.on(glm.matrix, sample.w)
-        theta = point.glm.matrix.uncentered(point.theta)
-        return self.solved(sample, glm, window, glm.matrix.centered(theta[0], theta[1:]))
+    def reweighted(self, resample: Sample, rows: Array) -> "WindowedEstimate":
+        """It starts from this fit's solution and Jacobian, and keeps its window."""
+        glm, window = self.point.glm, self.point.window
+        counted = resample.w * (len(glm.w) / len(rows))
+        w = glm.w[rows] * (counted / window.counted[rows])
+        point, converged = replace(window, variances=window.variances[rows], counted=counted).fit(
+            Glm(glm.matrix[rows], glm.y[rows], w, glm.family),
+            self.point.theta,
+            _ROUGH,
+            self.point.stepper,
+        )
+        intercept, *coef = glm.matrix.uncentered(point.theta)
+        scorer = Linear(np.array(coef))
+        return replace(self, scorer=scorer, intercept=intercept, converged=converged, point=point)
 
     def equations(self, sample: Sample, cov_type: str) -> list[Equations]:
         uncentered = sample.matrix.uncentered
@@ -69,29 +79,15 @@ class WindowedEstimate(Estimate):
         return {"Bandwidth": f"{self.bandwidth:.3g} (score sd)", "Kernel": self.kernel}
 
 
-@dataclass(frozen=True, eq=False)
-class Basin:
-    """The best solution on a sample small enough to search.
+def best_basin(sample: Sample, tau: float, maxima: list[Array]) -> tuple[WindowPoint, bool]:
+    """Solve from the regression with no window, then from the search's distant `maxima`.
 
-    Attributes:
-        plain: The intercept and slopes of the regression with no window.
-        theta: Those of the solution.
-        narrowed: The default bandwidth's factor, for a basin that the search found.
+    Returns the best solution, and whether a quite different one is about as good.
     """
-
-    plain: Array
-    theta: Array
-    narrowed: float = 1.0
-    rivalled: bool = False
-
-
-def best_basin(sample: Sample, tau: float, maxima: list[Array]) -> Basin:
-    """Solve from the regression with no window, then from the search's distant `maxima`."""
-    glm, uncentered = base_model(sample), sample.matrix.uncentered
+    glm = base_model(sample)
     plain = glm.fit(tolerance=_ROUGH)[0]
     default = Window.default(plain, sample, tau)
     home = default.fit(glm, plain.theta, _ROUGH)[0]
-    basin = Basin(uncentered(plain.theta), uncentered(home.theta))
     contest, here = Contest(sample, tau), home.theta[1:]
 
     def contends(coef: Array, gain: float = _CLEAR_GAIN) -> bool:
@@ -109,11 +105,9 @@ def best_basin(sample: Sample, tau: float, maxima: list[Array]) -> Basin:
     starts = [coef for coef in maxima if contends(coef, 1.0)]
     solved = (window.fit(glm, _start(glm, sample, tau, coef), _ROUGH) for coef in starts)
     found = [point for point, converged in solved if converged and contends(point.theta[1:])]
-    if not found:
-        return basin
-    best = max([home, *found], key=lambda point: contest.excess(point.theta[1:]))
-    rivalled = any(contest.is_rival(best.theta[1:], other.theta[1:]) for other in (home, *found))
-    return Basin(basin.plain, uncentered(best.theta), 1.0 if best is home else _NARROWED, rivalled)
+    best = max([home, *found], key=lambda point: contest.excess(point.theta[1:])) if found else home
+    others = (point for point in (home, *found) if point is not best)
+    return best, any(contest.is_rival(best.theta[1:], point.theta[1:]) for point in others)
 
 
 def _start(glm: Glm, sample: Sample, tau: float, coef: Array) -> Array:

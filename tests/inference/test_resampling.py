@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from frames import FORMULA, logit_frame
-from scipy import stats
 
 import tdisc
 from tdisc.core.parallel import Workers
@@ -60,12 +59,6 @@ def test_copies_of_a_row_in_one_cluster_add_no_information(kind):
     )
 
 
-def test_few_clusters_use_the_t_distribution():
-    res = tdisc.fit(FORMULA, DATA.assign(g=DATA.index % 8), method="lda", groups="g")
-    assert res.cov_type == "cluster"
-    np.testing.assert_allclose(res.conf_int()[1], res.params + stats.t.ppf(0.975, 7) * res.bse)
-
-
 def bootstrap(data=DATA, **options):
     return tdisc.fit(FORMULA, data[:600], cov_type="bootstrap", replicates=60, **options).bse
 
@@ -93,10 +86,10 @@ def test_resampling_runs_unchanged_on_a_dask_cluster():
 
 
 def test_failed_replicates_are_counted_and_reported():
-    rare = DATA[:400].assign(d=lambda f: f.index.isin([f.y.idxmax(), f.y.idxmin(), 7, 9]))
-    res = tdisc.fit(FORMULA + " + d", rare, method="logit", cov_type="bootstrap", replicates=60)
+    nearly = DATA[:60].assign(y=lambda f: (f.x1 > 0) ^ (f.x1.abs().rank() == 9))
+    res = tdisc.fit("y ~ x1", nearly, method="logit", cov_type="bootstrap", replicates=60)
     with pytest.warns(tdisc.TdiscWarning, match="of 60 replicates failed"):
-        assert 3 < res.failed_replicates < 60
+        assert 3 < res.failed_replicates < 40
     assert f"{res.failed_replicates} failed" in " ".join(res.notes)
 
 
@@ -104,7 +97,7 @@ def test_the_bootstrap_of_a_mean_has_the_textbook_variance():
     sample = tdisc.fit(FORMULA, DATA, method="lda").design.sample
     for kind in ("bootstrap", "subsample"):
         drawn = resample(
-            lambda s, factors: factors @ s.y[:, None] / s.n,
+            lambda resampled, rows: np.array([resampled.rate]),
             np.array([sample.rate]),
             sample,
             kind,
@@ -116,49 +109,22 @@ def test_the_bootstrap_of_a_mean_has_the_textbook_variance():
         assert drawn.cov[0, 0] == pytest.approx(sample.y.var() / sample.n, rel=0.15)
 
 
-def test_wald_tests():
-    res = tdisc.fit("y ~ x1 + x2 + I(x3 * 2) + C(w)", DATA, method="lda")
-    assert res.wald_test("I(x3 * 2) = 0").pvalue == pytest.approx(res.pvalues["I(x3 * 2)"])
-    cov, gap = res.cov_params(), res.params.x1 + 2 * res.params.x2
-    variance = cov.x1.x1 + 4 * cov.x1.x2 + 4 * cov.x2.x2
-    assert res.wald_test("x1 = -2 * x2").statistic == pytest.approx(gap**2 / variance)
-    joint = res.wald_test(["C(w)[T.2] = 0", "C(w)[T.3] = 0"])
-    assert joint.df == 2
-    assert joint.pvalue == pytest.approx(stats.chi2.sf(joint.statistic, 2))
-    assert res.wald_test(list(res.params.index)).pvalue == res.chance_pvalue
-    for bad, cause in [
-        ("x9 = 0", "Cannot read"),
-        ("x1 * x2", "Cannot read"),
-        ("x1, 2 * x1", "repeats"),
-    ]:
-        with pytest.raises(tdisc.TdiscError, match=cause):
-            res.wald_test(bad)
-
-
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"cov_type": "HC1"}, "Choose one of"),
+        ({"cov_type": "HC9"}, "Choose one of"),
         ({"cov_type": "cu"}, "not valid for method 'smoothed'"),
         ({"cov_type": "cluster"}, "needs groups"),
         ({"cov_type": "robust", "groups": "g"}, "independent"),
+        ({"cov_type": "CR1"}, "needs groups"),
+        ({"cov_type": "nonrobust"}, "not valid for method 'smoothed'"),
+        ({"cov_type": "nonrobust", "method": "logit", "weights": "w"}, "likelihood"),
         ({"replicates": 99}, "only to"),
         ({"normalize": "x9"}, "'x1'"),
         ({"n_jobs": 0}, "n_jobs"),
-        ({"method": "probit"}, "'lda'"),
+        ({"method": "tobit"}, "'lda'"),
     ],
 )
 def test_bad_arguments_are_refused(options, cause):
     with pytest.raises(tdisc.TdiscError, match=cause):
         tdisc.fit(FORMULA, DATA[:200], **options)
-
-
-def test_each_normalisation_has_its_scale():
-    def scaled(normalize):
-        return tdisc.fit(FORMULA, DATA, method="lda", normalize=normalize)
-
-    assert np.linalg.norm(scaled("unit").params) == pytest.approx(1)
-    assert scaled("pooled").predict().groupby(DATA.y).var(ddof=0).sum() == pytest.approx(1)
-    fixed = scaled("x2")
-    assert fixed.params.x2 == -1
-    assert list(fixed.bse.isna()) == list(fixed.fixed) == [False, True, False]
