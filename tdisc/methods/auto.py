@@ -17,7 +17,9 @@ from tdisc.methods.flexible.training import FOLDS, ROWS_PER_CLASS, train
 from tdisc.methods.neural import Neural
 from tdisc.numerics.arrays import Array, take_rows
 
-_REQUIRED_LEAD = 1.0  # standard errors
+# In standard errors. A logit is often about right. A line seldom is for an amount, whose heavy
+# tails also blur a real lead.
+_REQUIRED_LEAD = {"logit": 1.0, "ols": 0.0}
 _FEWEST_ROWS = 15  # of each outcome
 _AMPLE_ROWS = 1800  # of the rarer outcome; once the tested folds hold them, no more are tested
 _FOLD_ROWS = 8000  # per class
@@ -65,8 +67,8 @@ class Auto(Method):
     those scores, with slopes of at least zero and a ridge on all but the logit's, gives the
     blend. It replaces the logit if its log likelihood is ahead by a standard error.
 
-    For an amount, a cost or a treatment, OLS takes the logit's place and QDA is left out. A
-    skewed gain that is never negative is learnt through a log link.
+    For an amount, a cost or a treatment, OLS takes the logit's place, any lead will do, and QDA
+    is left out. A skewed gain that is never negative is learnt through a log link.
 
     Examples:
         >>> import tdisc
@@ -102,12 +104,12 @@ class Auto(Method):
             scores[:-1, unseen] = [Vote.of(fits[name], few, tau)(x) for name in names]
         network, distance = train(trial, family, folds, Neural().widths, tau, seed)
         scores[-1], names = bounded(distance), [*names, _NETWORK]
-        found = stack(scores[:, rows], trial.take(rows), family, tau)
+        found = stack(scores[:, rows], *working(given.take(rows), judging=True), tau)
         evidence = {
             name: Evidence(_value(score, given, folds, count, tau), float(lead))
             for name, score, lead in zip(names, scores, found.leads, strict=True)
         }
-        if found.lead < _REQUIRED_LEAD:
+        if found.lead <= _REQUIRED_LEAD[baseline] or not found.shares[1:].any():
             return replace(kept, evidence=evidence, notes=_explain({}, evidence, 0) + notes)
         votes, shares, few = [], {}, trial.thinned(_FOLD_ROWS)
         for i in np.argsort(-found.shares)[: np.count_nonzero(found.shares)]:
@@ -150,7 +152,8 @@ def _explain(
 ) -> tuple[str, ...]:
     baseline = next(iter(evidence))
     title, measure = _TITLES[baseline], "in log likelihood near the threshold, on held-out rows"
-    choice = f"{title} is kept: no blend is a standard error ahead of it {measure}."
+    margin = "a standard error " if _REQUIRED_LEAD[baseline] else ""
+    choice = f"{title} is kept: no blend is {margin}ahead of it {measure}."
     if shares:
         parts = ", ".join(f"{name} {share:.0%}" for name, share in shares.items())
         behind = title.replace("The", "the")
