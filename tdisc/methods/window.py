@@ -24,7 +24,8 @@ from tdisc.numerics.kernels import KERNELS, Kernel
 
 # h is this many times the geometric mean of the index's standard error and its natural unit.
 # It shrinks like n^(-1/4), so that the error becomes small beside it, as a sandwich needs.
-_WIDTH = 2.4
+# Long tails and rare levels need the wider end, which this much excess kurtosis reaches.
+_WIDTHS, _KURTOSIS = (1.5, 2.4), 10.0
 # A row's own h_i adds this many standard errors of its index (induced smoothing), so that noise
 # cannot move a rare level in and out of the window.
 _ROW_WIDTH = 3.5
@@ -47,6 +48,12 @@ def base_model(sample: Sample) -> Glm:
     pseudo = np.minimum(sample.leverage * (sample.n / sample.effective_size), 1)
     y = (sample.gain + pseudo * sample.rate) / (1 + pseudo)
     return Glm(sample.matrix, y, sample.tame_w * (1 + pseudo), sample.family)
+
+
+def _excess_kurtosis(sample: Sample) -> float:
+    """Mardia's: 0 for normal columns, and about the sum of the columns' own."""
+    w, p = sample.tame_w, len(sample.matrix.free) - 1
+    return float(np.average((sample.leverage * w.sum() - 1) ** 2, weights=w) - p * (p + 2))
 
 
 def _design_effect(sample: Sample) -> float:
@@ -88,7 +95,8 @@ class Window:
             noise = max(share @ squares[near], np.average(squares, weights=glm.w)) + 1e-100
             unit = float(np.sqrt(noise)) / _NOISE_PER_UNIT
         cov = pilot.inverse * (noise * _design_effect(sample))
-        h = _WIDTH * np.sqrt(unit * np.sqrt(np.sum(glm.matrix[near].gram(share) * cov)))
+        error = np.sqrt(np.sum(glm.matrix[near].gram(share) * cov))
+        h = np.interp(_excess_kurtosis(sample), (0, _KURTOSIS), _WIDTHS) * np.sqrt(unit * error)
         return cls(tau, float(h), unit, np.abs(glm.matrix.quadratic(cov)), sample.w, cov)
 
     def enlarged(self, subsample: Sample, sample: Sample) -> "Window":

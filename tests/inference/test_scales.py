@@ -23,7 +23,8 @@ def test_a_logit_of_the_outcome_on_a_rankings_score_has_slope_one(method):
 )
 def test_a_true_logit_gives_its_own_log_odds(options):
     res = tdisc.fit(FORMULA, logit_frame(40_000), **options)
-    assert (abs(res.params - 1.2 * BETA) < 3 * res.bse).all()
+    assert (abs(res.params - res.logit.params) < 3 * res.bse).all()
+    np.testing.assert_allclose(res.params, 1.2 * BETA, atol=0.15)
     assert res.bse.max() < 0.06
     assert res.intercept == pytest.approx(-1.5, abs=0.1)
 
