@@ -46,8 +46,8 @@ QUICK = {"time_limit": 0, "replicates": 50}
 NOT_LOGITS = [cell for cell in CELLS if cell[0].kind[:4] in ("exam", "hete")]
 # A study's cells, its replications (40% of them at 50,000 rows), and its options.
 STUDIES = {
-    **{method: (CELLS, 400, {"method": method}) for method in ("smoothed", "logit")},
-    **{method: (CELLS, 200, {"method": method}) for method in ("lda", "gauc", "qda")},
+    "smoothed": (CELLS, 400, {}),
+    **{method: (CELLS, 200, {"method": method}) for method in ("logit", "lda", "gauc", "qda")},
     "optimum": (NOT_LOGITS, 200, {"normalize": "sd"}),
     "smoothed_maxscore": (MEDIAN_CELLS, 150, {"method": "smoothed_maxscore", "alpha": 0.5}),
     "exact": (EXACT_CELLS, 100, {"method": "exact", **QUICK}),
@@ -74,12 +74,23 @@ def study(name, share, jobs):
             yield row
 
 
+def ranges(name, rows):
+    def span(column):
+        values = sorted((row[column] for row in rows if row[column]), key=float)
+        return f"{values[0]}-{values[-1]}"
+
+    columns = ("mean", "worst", "width", "threshold", "none")
+    return {"method": name, "designs": len(rows)} | {column: span(column) for column in columns}
+
+
 def main():
     args = arguments(__doc__, STUDIES)
-    for name in args.methods:
-        rows = list(study(name, args.share, args.jobs))
-        if not args.print_only:
-            write_table("coverage.md", name, rows)
+    found = {name: list(study(name, args.share, args.jobs)) for name in args.methods}
+    tables = {name: found.pop(name) for name in ("smoothed", "optimum") if name in found}
+    if len(found) == len(STUDIES) - 2:
+        tables["other methods"] = [ranges(name, rows) for name, rows in found.items()]
+    for name, rows in () if args.print_only else tables.items():
+        write_table("coverage.md", name, rows)
 
 
 if __name__ == "__main__":

@@ -28,10 +28,9 @@ class Noise:
         return cls(variance, variance * np.maximum(1 - 6 * variance, 0))
 
     @classmethod
-    def pooled(cls, residual: Array, w: Array) -> "Noise":
-        """Every row has the kurtosis of all the residuals."""
-        squares = residual**2 / (np.average(residual**2, weights=w) + 1e-200)
-        return cls(np.ones(len(w)), np.full(len(w), max(np.average(squares**2, weights=w) - 3, 0)))
+    def normal(cls, n: int) -> "Noise":
+        """Bell and McCaffrey's working model. Heavier tails only make a t test more cautious."""
+        return cls(np.ones(n), np.zeros(n))
 
 
 def _loadings(parts: Sequence[Equations], rows: slice | Array, count: int) -> Array:

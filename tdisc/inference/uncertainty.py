@@ -153,17 +153,18 @@ class Uncertainty:
 
     @cached_property
     def _noise(self) -> satterthwaite.Noise:
-        """The working model is the score in log odds, or in the gain's units."""
+        """For a yes or no, the working model takes its chances from the score in log odds."""
         c, scale, scores = self.candidate, self.scale, self.scores
+        family = c.method.family or c.sample.family
+        if not c.sample.binary:
+            return satterthwaite.Noise.normal(c.sample.n)
         if scale.kind != "link":
             raw = (scores - scale.intercept) / scale.factor
             scale = Scale.of("link", None, self.estimate, c.sample, c.tau, raw)
             scores = raw * scale.factor + scale.intercept
-        family = c.method.family or c.sample.family
-        mean = family.mean(scores) if scale.kind == "link" else np.full(len(scores), c.sample.rate)
-        if family.binary:
-            return satterthwaite.Noise.of_chances(mean)
-        return satterthwaite.Noise.pooled(c.sample.gain - mean, c.sample.w)
+        known = family.binary and scale.kind == "link"
+        chance = family.mean(scores) if known else np.full(len(scores), c.sample.rate)
+        return satterthwaite.Noise.of_chances(chance)
 
     def _dof(self, parts: list[Equations]) -> Array:
         each = [satterthwaite.degrees_of_freedom(parts, self._noise, g) for g in self._units]

@@ -24,8 +24,8 @@ from tdisc.numerics.kernels import KERNELS, Kernel
 
 # h is this many times the geometric mean of the index's standard error and its natural unit.
 # It shrinks like n^(-1/4), so that the error becomes small beside it, as a sandwich needs.
-# Long tails and rare levels need the wider end, which this much excess kurtosis reaches.
-_WIDTHS, _KURTOSIS = (1.5, 2.4), 10.0
+# Long tails and rare levels need the wider end, so it rises with the log of the kurtosis.
+_WIDTHS, _KURTOSES = (1.5, 2.4), (1.0, 1000.0)
 # A row's own h_i adds this many standard errors of its index (induced smoothing), so that noise
 # cannot move a rare level in and out of the window.
 _ROW_WIDTH = 3.5
@@ -88,15 +88,18 @@ class Window:
         low, high = (metrics.threshold(index, tau + side, sample.w) for side in (room, -room))
         near = np.flatnonzero((index >= low) & (index <= high))
         share = (glm.w[near] + 1e-100) / (glm.w[near] + 1e-100).sum()
-        noise = unit = 1.0
+        noise, unit, kurtosis = 1.0, 1.0, _excess_kurtosis(sample)
         if not glm.family.binary:
             squares = (glm.y - index) ** 2
+            overall = np.average(squares, weights=glm.w) + 1e-100
             # Where the boundary's rows happen to fit perfectly, the others still show the noise.
-            noise = max(share @ squares[near], np.average(squares, weights=glm.w)) + 1e-100
+            noise = max(share @ squares[near], overall)
+            kurtosis += np.average((squares / overall) ** 2, weights=glm.w) - 3
             unit = float(np.sqrt(noise)) / _NOISE_PER_UNIT
         cov = pilot.inverse * (noise * _design_effect(sample))
         error = np.sqrt(np.sum(glm.matrix[near].gram(share) * cov))
-        h = np.interp(_excess_kurtosis(sample), (0, _KURTOSIS), _WIDTHS) * np.sqrt(unit * error)
+        tails = np.log(max(kurtosis, _KURTOSES[0]))
+        h = np.interp(tails, np.log(_KURTOSES), _WIDTHS) * np.sqrt(unit * error)
         return cls(tau, float(h), unit, np.abs(glm.matrix.quadratic(cov)), sample.w, cov)
 
     def enlarged(self, subsample: Sample, sample: Sample) -> "Window":

@@ -14,9 +14,8 @@ from tdisc.methods.window import Window, WindowPoint, base_model
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.equations import Equations
 from tdisc.numerics.glm import Glm
-from tdisc.numerics.rivals import APART
 
-_SAME = 0.92  # the cosine above which two solutions differ by no more than their bandwidths
+_SAME = 0.7  # the cosine above which two directions share a basin
 # Tolerances, in squared standard errors. On a large sample a step is dear, and they are tiny.
 _ROUGH = 0.01  # enough to compare solutions, and for a resample
 _SETTLED, _LARGE = (1e-9, 1e-3), 250_000
@@ -24,7 +23,6 @@ _START_WIDTH = 0.5  # standard deviations of the score within which a start's sl
 # Away from the regression's own basin its model is plainly wrong, and so is the floor's pull
 # towards it. The window there is this much narrower.
 _NARROWED = 0.5
-_CLEAR_GAIN = 1.06  # the ratio by which a neighbouring solution must select better
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -90,20 +88,12 @@ def best_basin(sample: Sample, tau: float, maxima: list[Array]) -> tuple[WindowP
     home = default.fit(glm, plain.theta, _ROUGH)[0]
     contest, here = Contest(sample, tau), home.theta[1:]
 
-    def contends(coef: Array, gain: float = _CLEAR_GAIN) -> bool:
-        """A neighbour must be clearly better, or noise would toss samples between the two."""
-        cosine = contest.cosine(coef, here)
-        if cosine < APART:
-            return contest.lead(here, coef) < 1
-        return (
-            cosine < _SAME
-            and contest.lead(coef, here) > 1
-            and contest.excess(coef) > gain * contest.excess(here)
-        )
+    def contends(coef: Array) -> bool:
+        """A near neighbour never does, or noise would toss samples between the two."""
+        return contest.cosine(coef, here) < _SAME and contest.lead(here, coef) < 1
 
     window = replace(default, h=default.h * _NARROWED)
-    starts = [coef for coef in maxima if contends(coef, 1.0)]
-    solved = (window.fit(glm, _start(glm, sample, tau, coef), _ROUGH) for coef in starts)
+    solved = (window.fit(glm, _start(glm, sample, tau, c), _ROUGH) for c in maxima if contends(c))
     found = [point for point, converged in solved if converged and contends(point.theta[1:])]
     best = max([home, *found], key=lambda point: contest.excess(point.theta[1:])) if found else home
     others = (point for point in (home, *found) if point is not best)
