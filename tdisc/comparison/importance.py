@@ -1,6 +1,7 @@
 """Permutation importance, for rules that have no coefficients to read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from tdisc import metrics
 from tdisc.core.sample import Sample
 from tdisc.core.scorers import Scorer
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.bands import Banded
 
 _ROWS = 20_000
 _REPEATS = 3
@@ -26,9 +28,18 @@ def value_lost(
     whole = metrics.value(sample.gain, scorer(sample.x), tau, sample.w)
     lost = np.zeros(len(terms))
     for _ in range(repeats):
-        donors, x = rng.permutation(sample.n), sample.x.copy(order="F")
-        for i, columns in enumerate(terms):
-            x[:, columns] = sample.x[:, columns][donors]
+        for i, x in enumerate(_shuffled(sample.x, terms, rng.permutation(sample.n))):
             lost[i] += whole - metrics.value(sample.gain, scorer(x), tau, sample.w)
-            x[:, columns] = sample.x[:, columns]
     return lost / repeats
+
+
+def _shuffled(x: Array, terms: Sequence[Sequence[int]], donors: Array) -> Iterator[Any]:
+    """`x` with each term in turn taken from the rows `donors`."""
+    if isinstance(x, Banded):
+        yield from (x.shuffled(list(columns), donors) for columns in terms)
+        return
+    mixed = x.copy(order="F")
+    for columns in terms:
+        mixed[:, columns] = x[:, columns][donors]
+        yield mixed
+        mixed[:, columns] = x[:, columns]

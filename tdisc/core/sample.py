@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from tdisc.numerics.arrays import Array, row_sums, take_rows
+from tdisc.numerics.bands import Banded
 from tdisc.numerics.families import GAUSSIAN, LOGISTIC, Family
 from tdisc.numerics.far_rows import fade
-from tdisc.numerics.matrix import Dense, Matrix
+from tdisc.numerics.matrix import Matrix
 from tdisc.numerics.moments import Moments
+from tdisc.numerics.sparse import matrix_of, moments_of
 
 _TAIL = 0.1  # the largest amounts form a stratum, so that every fold and subsample has its share
 
@@ -45,7 +47,8 @@ class Sample:
     tau of the sum of `w * cost`. Methods see a sample with no cost: see `per_unit_cost`.
 
     Attributes:
-        x: Rows by columns, column-major, with no intercept.
+        x: Rows by columns, column-major, with no intercept. For a method that is `sparse` it may
+            be a `Banded`: read it through `matrix`, the moments, a scorer or `numerics.arrays`.
         y: The observed outcome.
         gain: What selecting a row is worth: `y`, its effect score, or either per unit of cost.
         w: Positive sampling weights with mean 1; all ones when there are none.
@@ -82,7 +85,8 @@ class Sample:
         assignment: Assignment | None = None,
     ) -> "Sample":
         """With an `assignment`, the gain is `y` until effect scores replace it."""
-        x, y = np.asfortranarray(x, dtype=float), np.asarray(y, dtype=float)
+        x = x if isinstance(x, Banded) else np.asfortranarray(x, dtype=float)
+        y = np.asarray(y, dtype=float)
         w = np.ones(len(y)) if w is None else w / np.mean(w)
         stratum = (y > np.quantile(y, 1 - _TAIL) if amount else y).astype(np.int8)
         if assignment is not None:
@@ -117,7 +121,7 @@ class Sample:
 
     @cached_property
     def moments(self) -> Moments:
-        return Moments.of(self.x, self.w)
+        return moments_of(self.x, self.w)
 
     @cached_property
     def tame_w(self) -> Array:
@@ -128,17 +132,18 @@ class Sample:
     @cached_property
     def tame_moments(self) -> Moments:
         """Moments that a far row does not move."""
-        return self.moments if self.tame_w is self.w else Moments.of(self.x, self.tame_w)
+        return self.moments if self.tame_w is self.w else moments_of(self.x, self.tame_w)
 
     @cached_property
     def matrix(self) -> Matrix:
-        return Dense.of(self.x, self.tame_moments)
+        return matrix_of(self.x, self.tame_moments)
 
     @cached_property
     def whitening(self) -> Array:
         """R for which X R has orthonormal columns under `tame_w`."""
         whitening = np.zeros((self.p + 1, len(self.matrix.free)))
         whitening[0, 0], whitening[1:, 1:] = 1, self.tame_moments.basis
+        whitening[0, 1:] = (self.matrix.center - self.tame_moments.mean) @ whitening[1:, 1:]
         return whitening / np.sqrt(self.tame_w.sum())
 
     @cached_property

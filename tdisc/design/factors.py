@@ -128,14 +128,22 @@ class Categorical:
                 f"Recode them to a fitted level ({listed(self.levels)}) or to missing, or refit."
             )
             faults.add(codes < 0, f"a level of {name!r} that the fit has not seen", refusal)
+        return LevelWriter(self, codes)
 
-        def write(field: int, out: Array) -> None:
-            if (position := self.indicated(field)) is not None:
-                out[:] = codes == position
-            else:
-                out[:] = np.asarray(self.contrasts)[:, field - len(self.levels)].take(codes)
 
-        return write
+@dataclass(frozen=True, eq=False)
+class LevelWriter:
+    """`codes` are the positions of the rows' levels."""
+
+    factor: Categorical
+    codes: Array
+
+    def __call__(self, field: int, out: Array) -> None:
+        factor = self.factor
+        if (position := factor.indicated(field)) is not None:
+            out[:] = self.codes == position
+        else:
+            out[:] = np.asarray(factor.contrasts)[:, field - len(factor.levels)].take(self.codes)
 
 
 Factor = Numeric | Categorical

@@ -4,19 +4,21 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations, product
 
 import numpy as np
 
-from tdisc.design.checks import LARGEST, REFUSE, Faults
+from tdisc.design.checks import REFUSE, Faults
 from tdisc.design.columns import listed
 from tdisc.design.expressions import Columns, Expression, Value
 from tdisc.design.factors import Categorical, Factor
+from tdisc.design.filling import Dummies, Parts, dummies_of, fill, that_pay
 from tdisc.design.rows import Rows
 from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
 
-MAX_COLUMNS = 1000
+MAX_COLUMNS = 5000
 
 Block = dict[Factor, bool]  # the factors to multiply, and whether each leaves out a level
 
@@ -27,7 +29,7 @@ class Slot:
 
     name: str
     term: str
-    parts: tuple[tuple[Factor, int], ...]
+    parts: Parts
 
     @property
     def key(self) -> str:
@@ -59,7 +61,30 @@ class Layout:
         if not rows.n:
             return np.empty((0, len(self.slots)), order="F")
         values = {x: x.expression.evaluate(columns, rows.subset) for x in self.factors}
-        return fill(self.slots, values, rows.n, faults)
+        return self.fill(values, rows.n, faults)
+
+    def fill(
+        self, values: Mapping[Factor, Value], n: int, faults: Faults = REFUSE, sparse: bool = True
+    ) -> Array:
+        """The matrix of these values. It is `Banded` where that pays, if `sparse` allows."""
+        dummies = that_pay(self._dummies, n) if sparse else ()
+        return fill(self._parts, self._names, values, n, faults, dummies)
+
+    def stored_width(self, n: int) -> int:
+        """The numbers that a row takes up."""
+        return len(self.slots) - sum(len(one.columns) - 2 for one in that_pay(self._dummies, n))
+
+    @cached_property
+    def _parts(self) -> list[Parts]:
+        return [slot.parts for slot in self.slots]
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [slot.name for slot in self.slots]
+
+    @cached_property
+    def _dummies(self) -> list[Dummies]:
+        return dummies_of(self._parts)
 
 
 def lay_out(terms: Sequence[Sequence[Factor]], n: int) -> tuple[list[Slot], list[str]]:
@@ -129,22 +154,3 @@ def _check_width(widths: Mapping[str, int], n: int) -> None:
         f"The formula makes too many columns: {total:,}, and {limit}.{culprit} Use fewer terms, "
         "or group rare levels."
     )
-
-
-def fill(
-    slots: Sequence[Slot], values: Mapping[Factor, Value], n: int, faults: Faults = REFUSE
-) -> Array:
-    """The design matrix, column-major. Each column is written in place."""
-    x = np.empty((n, len(slots)), order="F")
-    writers = {factor: factor.writer(value, faults) for factor, value in values.items()}
-    spare = np.empty(n)
-    with np.errstate(all="ignore"):
-        for slot, out in zip(slots, x.T, strict=True):
-            (factor, field), *others = slot.parts
-            writers[factor](field, out)
-            for other, field in others:
-                writers[other](field, spare)
-                out *= spare
-            if (others or not isinstance(factor, Categorical)) and not out @ out < LARGEST**2:
-                faults.add_undefined(slot.name, ~(np.abs(out) < LARGEST))
-    return x

@@ -12,7 +12,7 @@ from tdisc.design.columns import listed
 from tdisc.design.expressions import Columns, Expression, Value
 from tdisc.design.factors import Factor, learn
 from tdisc.design.habits import check_habits
-from tdisc.design.layout import MAX_COLUMNS, Layout, fill, lay_out
+from tdisc.design.layout import MAX_COLUMNS, Layout, lay_out
 from tdisc.design.levels import check_matches, check_numbers
 from tdisc.design.outcome import Labels, Outcome, one_value, outcome_column
 from tdisc.design.redundancy import independent_controls, without_redundant
@@ -22,7 +22,7 @@ from tdisc.design.schema import Design, Schema, required_columns
 from tdisc.design.sides import Sides, Terms
 from tdisc.design.tables import Table
 from tdisc.design.terms.translate import translated
-from tdisc.design.treatment import Treatment, check_treatment
+from tdisc.design.treatment import Treatment, check_controls, check_treatment
 from tdisc.design.variables import Variable
 from tdisc.errors import TdiscError, check_choice, warn
 from tdisc.numerics.arrays import Array
@@ -45,12 +45,14 @@ def prepare(
     learner: Any = None,
     context: Mapping[str, Any] | None = None,
     check_width: Callable[[int], None] | None = None,
+    sparse: bool = False,
 ) -> Design:
     """Turn a formula and a frame into arrays, and a schema that does the same for new frames.
 
     Rows with a missing input or a zero weight are dropped before anything is computed.
     `context` holds the caller's variables and functions; those that the formula uses are copied.
     `check_width` may refuse the number of design columns before the matrix is filled.
+    With `sparse`, many dummies are stored as codes: see `Sample.x`.
 
     >>> import pandas as pd
     >>> frame = pd.DataFrame(
@@ -81,15 +83,17 @@ def prepare(
     sides = sides.mapped(partial(translated, columns=columns, rows=rows.subset))
 
     target, y = _learn_outcome(sides.outcome, columns, rows, outcome == "amount", positive)
-    layout, x, constant = _learn_layout(sides.regressors, columns, rows, roles, check_width)
+    layout, x, constant = _learn_layout(sides.regressors, columns, rows, roles, check_width, sparse)
     layout = replace(layout, absorbed=sides.absorbed)
     assignment, z = None, x
     if treatment is not None:
         arms = Labels.learn("treatment", columns[treatment].take(rows.subset).labelled(), treated)
         assignment = Treatment(arms, learner=learner)
-        if controls is not None:
+        if controls is None:
+            check_controls(len(layout.slots))
+        else:
             adjusted, z = independent_controls(
-                *_learn_layout(sides.controls, columns, rows, roles)[:2]
+                *_learn_layout(sides.controls, columns, rows, roles, check_controls)[:2]
             )
             assignment = Treatment(arms, controls, adjusted, learner)
     clusters, nested = _learn_clusters(roles.groups, columns, rows)
@@ -99,7 +103,7 @@ def prepare(
     sample = schema.sample(x, y, z, clusters.values(), columns, rows)
     del columns  # converted columns may be as large as the design
 
-    sample, layout, redundant = without_redundant(sample, layout, constant)
+    sample, layout, redundant = without_redundant(sample, layout, constant, controls is None)
     schema = replace(schema, layout=layout)
     for note in (*rows.notes, *codes):
         warn(note)
@@ -140,16 +144,18 @@ def _learn_layout(
     rows: Rows,
     roles: Roles,
     check_width: Callable[[int], None] | None = None,
+    sparse: bool = False,
 ) -> tuple[Layout, Array, list[str]]:
     """The terms' layout and matrix, and those with no column because a factor has one level."""
     expressions = dict.fromkeys(expression for term in terms for expression in term)
     values = dict(_learn_factor(expression, columns, rows.subset) for expression in expressions)
     factors = {factor.expression: factor for factor in values}
     slots, constant = lay_out([[factors[x] for x in term] for term in terms], rows.n)
-    check_repeats(roles, rows.n, len(slots))
+    layout = Layout(tuple(values), tuple(slots))
+    check_repeats(roles, rows.n, layout.stored_width(rows.n) if sparse else len(slots))
     if check_width is not None:
         check_width(len(slots))
-    return Layout(tuple(values), tuple(slots)), fill(slots, values, rows.n), constant
+    return layout, layout.fill(values, rows.n, sparse=sparse), constant
 
 
 def _learn_factor(

@@ -10,12 +10,17 @@ from tdisc.design.columns import listed
 from tdisc.design.layout import Layout
 from tdisc.errors import TdiscError, warn
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.bands import Banded
+from tdisc.numerics.moments import Moments
 
 
 def without_redundant(
-    sample: Sample, layout: Layout, constant_terms: Sequence[str]
+    sample: Sample, layout: Layout, constant_terms: Sequence[str], own_controls: bool
 ) -> tuple[Sample, Layout, tuple[str, ...]]:
-    """Drop them with a warning, and name them. Redundant fixed effects go without a word."""
+    """Drop them with a warning, and name them. Redundant fixed effects go without a word.
+
+    `own_controls` says that a treatment's controls are these same columns.
+    """
     slots = layout.slots
     kept = _independent(sample, layout)
     if len(kept) == len(slots) and not constant_terms:
@@ -40,8 +45,8 @@ def without_redundant(
         warn(f"Dropped from the design: {'; '.join(found)}.")
     layout, x = _keeping(kept, layout, sample.x)
     assignment = sample.assignment
-    if assignment is not None and np.may_share_memory(assignment.controls, x):
-        assignment = replace(assignment, controls=x)
+    if assignment is not None and own_controls:
+        assignment = replace(assignment, controls=np.asarray(x))
     return replace(sample, x=x, assignment=assignment), layout, (*constant, *collinear)
 
 
@@ -55,13 +60,17 @@ def _independent(sample: Sample, layout: Layout) -> list[int]:
     kept = sample.tame_moments.independent if layout.slots else np.arange(0)
     if layout.absorbed and len(kept) < len(layout.slots):
         order = np.argsort([slot.term not in layout.absorbed for slot in layout.slots], stable=True)
-        kept = order[Sample.of(sample.x[:, order], sample.y, sample.w).tame_moments.independent]
+        moments = sample.tame_moments
+        kept = order[Moments(moments.mean[order], moments.cov[np.ix_(order, order)]).independent]
     return sorted(kept.tolist())
 
 
 def _keeping(kept: Sequence[int], layout: Layout, x: Array) -> tuple[Layout, Array]:
     """The columns move in place, to spare a second matrix."""
+    layout = replace(layout, slots=tuple(layout.slots[j] for j in kept))
+    if isinstance(x, Banded):
+        return layout, x[:, kept]
     for target, source in enumerate(kept):
         if target != source:
             x[:, target] = x[:, source]
-    return replace(layout, slots=tuple(layout.slots[j] for j in kept)), x[:, : len(kept)]
+    return layout, x[:, : len(kept)]

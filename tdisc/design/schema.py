@@ -129,12 +129,13 @@ class Schema:
 
     def matrix(self, newdata: Any, errors: str = "raise") -> tuple[Array, Array, pd.Index]:
         """The matrix of the rows that can be scored, their positions, and all rows' index."""
-        return self.scorable(newdata, errors)[:3]
+        x, rows, index, _ = self.scorable(newdata, errors)
+        return np.asarray(x), rows, index
 
     def scorable(
         self, newdata: Any, errors: str = "raise"
     ) -> tuple[Array, Array, pd.Index, dict[str, int]]:
-        """As `matrix`, and the number of rows left out, by cause.
+        """As `matrix`, which may be `Banded` here, and the number of rows left out, by cause.
 
         Rows with "missing values" are always left out. Other rows that cannot be scored are
         refused, or with `errors="nan"` left out too.
@@ -183,7 +184,7 @@ class Schema:
         columns |= self._read(table, expressions + computed, REFUSE)
         required = required_columns([response, *expressions])
         rows = usable_rows(len(table), columns, required, self.roles)
-        check_repeats(self.roles, rows.n, len(self.columns))
+        check_repeats(self.roles, rows.n, self.layout.stored_width(rows.n))
         y = self.response.encode(outcome_column(response, response.evaluate(columns, rows.subset)))
         x = self.layout.matrix(columns, rows)
         clusters = clusterings([columns[name].take(rows.subset).labelled() for name in self.groups])
@@ -208,7 +209,7 @@ class Schema:
         assignment, known = None, self.propensity
         if self.assignment is not None and self.treatment is not None:
             chance = used[known] if isinstance(known, str) else known
-            assignment = self.assignment.read(used[self.treatment], controls, chance)
+            assignment = self.assignment.read(used[self.treatment], np.asarray(controls), chance)
         return Sample.of(
             x,
             y,

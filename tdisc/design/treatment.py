@@ -13,6 +13,8 @@ from tdisc.design.rows import propensities_of
 from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
 
+MAX_CONTROLS = 1000  # the nuisance fits read them as a plain array
+
 
 @dataclass(frozen=True, eq=False)
 class Treatment:
@@ -37,6 +39,14 @@ class Treatment:
             return Assignment(treated, controls, propensities_of(known), self.learner)
         propensity = None if known is None else np.full(len(treated), known)
         return Assignment(treated, controls, propensity, self.learner)
+
+
+def check_controls(columns: int) -> None:
+    if columns > MAX_CONTROLS:
+        raise TdiscError(
+            f"A treatment's controls may have at most {MAX_CONTROLS:,} design columns, and these "
+            f"have {columns:,}. Name fewer in controls=, which is the whole formula by default."
+        )
 
 
 def check_treatment(

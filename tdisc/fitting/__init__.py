@@ -122,6 +122,7 @@ def fit(
         learner=learner,
         context=context,
         check_width=estimator.check_width,
+        sparse=estimator.sparse,
     )
     rival = choose_baseline(baseline, estimator, design.sample)
     design = replace(design, sample=with_effects(design.sample, seed))

@@ -94,6 +94,8 @@ class Method(ABC):
     any_gain: ClassVar[bool] = False
     #: The rough cost of a fit in a fold, in smoothed fits. It bounds how often folds are redrawn.
     effort: ClassVar[float] = 1.0
+    #: Whether it works on a design whose dummies are stored as codes: see `Sample.x`.
+    sparse: ClassVar[bool] = False
     #: The widest design on which a fit finishes in reasonable time, if there is such a limit.
     max_columns: ClassVar[int | None] = None
 

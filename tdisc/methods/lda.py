@@ -41,6 +41,7 @@ class Lda(Method):
 
     name = "lda"
     title = "Linear discriminant rule"
+    sparse = True
 
     def fit(self, sample: Sample, tau: float, seed: int) -> LdaEstimate:
         direction = least_squares_direction(sample, sample.w, sample.moments)

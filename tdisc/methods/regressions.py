@@ -44,6 +44,7 @@ class Regression(Method):
 
     family: ClassVar[Family]
     cov_types = (*Method.cov_types, "nonrobust")
+    sparse = True
 
     def fit(self, sample: Sample, tau: float, seed: int) -> RegressionEstimate:
         return self._solve(sample, None)

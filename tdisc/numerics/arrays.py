@@ -1,4 +1,7 @@
-"""Array types, and passes over a tall matrix that never copy the whole of it."""
+"""Array types, and passes over a tall matrix that never copy the whole of it.
+
+Where x is not an array it is a `bands.Banded`, which has its own way to make each pass.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -19,7 +22,7 @@ def blocks(rows: int, columns: int) -> Iterator[slice]:
 
 def take_rows(x: Array, rows: Array) -> Array:
     """`x[rows]` for integer positions, keeping each column contiguous."""
-    return x.T.take(rows, axis=1).T
+    return x.T.take(rows, axis=1).T if isinstance(x, np.ndarray) else x[rows]
 
 
 def coordinates(x: Array, center: Array, basis: Array) -> Array:
@@ -32,6 +35,8 @@ def coordinates(x: Array, center: Array, basis: Array) -> Array:
 
 def cross_products(x: Array, w: Array, center: Array) -> Array:
     """The sum of w (x - center) over the rows."""
+    if not isinstance(x, np.ndarray):
+        return x.cross_products(w, center)
     total = np.zeros(x.shape[1])
     for block in blocks(*x.shape):
         total += w[block] @ (x[block] - center)
@@ -52,6 +57,8 @@ def row_sums(x: Array, coef: Array) -> Array:
 
     BLAS rounds a row according to its place in the batch, which would split ties.
     """
+    if not isinstance(x, np.ndarray):
+        return x.row_sums(coef)
     total = np.zeros(len(x))
     for block in blocks(len(x), 4):
         part = total[block]

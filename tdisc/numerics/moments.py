@@ -9,6 +9,7 @@ from tdisc.numerics.arrays import Array, coordinates, cross_products, gram
 
 _COLLINEAR = 1e-11  # share of a column's variance that earlier columns must leave unexplained
 _CONSTANT = 1e-13  # spread, relative to the mean, that is only rounding error
+_PANEL = 64  # columns that one matrix product clears of all the earlier ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +41,19 @@ class Moments:
         """The correlations' Cholesky factor, skipping columns that earlier ones explain."""
         scale = np.where(self.varies, self.sd, np.inf)
         correlation = self.cov / scale / scale[:, None]
-        factor = np.zeros_like(correlation)
-        for j in range(len(scale)):
-            residual = correlation[j:, j] - factor[j:, :j] @ factor[j, :j]
-            if residual[0] > _COLLINEAR:
-                factor[j:, j] = residual / np.sqrt(residual[0])
+        factor, p = np.zeros_like(correlation), len(scale)
+        least = _COLLINEAR * max(1, p / 100)  # rounding adds up over the columns
+        for start in range(0, p, _PANEL):
+            stop, done = start + _PANEL, factor[start:, :start]
+            left = correlation[start:stop, start:] - done[:_PANEL] @ done.T
+            panel = np.zeros_like(left)
+            for j in range(len(left)):
+                residual = left[j, j:] - panel[:j, j] @ panel[:j, j:]
+                if residual[0] > least:
+                    panel[j, j:] = residual / np.sqrt(residual[0])
+            factor[start:, start:stop] = panel.T
         kept = np.flatnonzero(np.diag(factor))
-        return kept, factor[np.ix_(kept, kept)]
+        return kept, factor if len(kept) == p else factor[np.ix_(kept, kept)]
 
     @property
     def independent(self) -> Array:
@@ -60,9 +67,12 @@ class Moments:
         A direction `a` in whitened coordinates has the coefficients `B @ a`. Redundant
         columns get zero, so a fold that lacks one level of a category still fits.
         """
+        from scipy.linalg.lapack import dtrtri
+
         kept, factor = self._factor
         basis = np.zeros((len(self.mean), len(kept)))
-        basis[kept] = np.linalg.inv(factor).T / self.sd[kept, None]
+        if len(kept):
+            basis[kept] = dtrtri(factor.T)[0] / self.sd[kept, None]
         return basis
 
     def whiten(self, x: Array) -> Array:

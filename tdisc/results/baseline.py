@@ -22,7 +22,7 @@ def fit_baseline(design: Design, fit: Coefficients) -> Any:
         )
     sample = fit.candidate.sample
     y = pd.Series(sample.gain, index, name=schema.outcome)
-    x = pd.DataFrame(sample.x, index, list(schema.columns))
+    x = pd.DataFrame(np.asarray(sample.x), index, list(schema.columns))
     x.insert(0, "Intercept", 1.0, allow_duplicates=True)
     w = None if sample.w.min() == sample.w.max() else sample.w
     # The caller reports separation once, in the package's own words.

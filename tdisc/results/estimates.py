@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tdisc.core.scorers import Parametric
+from tdisc.core.scorers import Linear, Parametric
 from tdisc.inference.scales import feature_sums
 from tdisc.numerics.arrays import Array, blocks
 from tdisc.results.interpretation import withheld
@@ -40,6 +40,8 @@ def has_estimates(fit: Fitted) -> bool:
 def _spreads(fit: Fitted) -> Array:
     scorer, sample = fit.estimate.scorer, fit.design.sample
     assert isinstance(scorer, Parametric)
+    if isinstance(scorer, Linear):
+        return sample.moments.sd
     mean = feature_sums(scorer, sample, sample.w) / sample.n
     parts = blocks(sample.n, len(mean))
     squares = [sample.w[rows] @ (scorer.features(sample.x[rows]) - mean) ** 2 for rows in parts]

@@ -10,6 +10,7 @@ from tdisc.core.sample import Sample
 from tdisc.core.scorers import Linear, Parametric, Quadratic, Scorer
 from tdisc.errors import check_count
 from tdisc.numerics.arrays import Array, blocks, take_rows
+from tdisc.numerics.bands import Banded
 from tdisc.rule.batch import Batch
 
 _ORDERS = 4  # of the terms, each also reversed; that is every order for up to three terms
@@ -59,6 +60,11 @@ def _parts(scorer: Scorer, x: Array, center: Array, terms: Terms) -> Array:
     """Rows by terms. Each row adds up to `scorer(x) - scorer(center)`."""
     parts = np.zeros((len(x), len(terms)))
     groups = [list(columns) for columns in terms.values()]
+    if isinstance(x, Banded) and isinstance(scorer, Linear):
+        for part, group in zip(parts.T, groups, strict=True):
+            part += x[:, group] @ scorer.coef[group] - center[group] @ scorer.coef[group]
+        return parts
+    x = np.asarray(x)
     for block in blocks(len(x), x.shape[1] // 8):
         if isinstance(scorer, Linear | Quadratic):
             d = x[block] - center

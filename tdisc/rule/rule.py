@@ -8,7 +8,7 @@ import pandas as pd
 
 from tdisc.comparison import Comparison
 from tdisc.comparison.holdout import evaluate
-from tdisc.core.scorers import Scorer
+from tdisc.core.scorers import Linear, Scorer
 from tdisc.design import Schema
 from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
@@ -224,6 +224,7 @@ class Rule:
         return evaluate(self, newdata, alpha, by)
 
     def _score(self, x: Array) -> Array:
+        x = x if isinstance(self.scorer, Linear) else np.asarray(x)
         return self.scorer(x) * self.scale + self.intercept
 
     def save(self, path: FilePath) -> None:

@@ -370,10 +370,10 @@ class TestFormulas:
     def test_identifiers_and_too_many_columns_are_refused(self, df, table):
         with pytest.raises(TdiscError, match=r"'id' has 300 distinct values"):
             lda("y ~ .", table(df.assign(id=[f"c{i}" for i in range(N)])))
-        long = pd.concat([df] * 20, ignore_index=True).assign(shop=lambda d: d.index % 2000)
-        with pytest.raises(TdiscError, match=r"2,000 levels.*1,000 columns"):
+        long = pd.concat([df] * 40, ignore_index=True).assign(shop=lambda d: d.index % 8000)
+        with pytest.raises(TdiscError, match=r"8,000 levels.*5,000 columns"):
             lda("y ~ x + C(shop)", table(long))
-        with pytest.raises(TdiscError, match=r"too many columns: 1,499.*limit is 1,000"):
+        with pytest.raises(TdiscError, match=r"too many columns: 5,999.*limit is 5,000"):
             lda("y ~ C(shop // 4) * g", table(long))
         with pytest.raises(TdiscError, match="only 5 usable rows"):
             lda("y ~ x * z * k", table(df.sort_values("y").iloc[[0, 1, 2, -2, -1]]))

@@ -56,6 +56,7 @@ class Gauc(Method):
 
     name = "gauc"
     title = "Generalized AUC rule"
+    max_columns = 1000  # every step of the search reads all the columns in full
     cov_types = (*Method.cov_types, "cu")
 
     def __post_init__(self) -> None:

@@ -17,6 +17,7 @@ from tdisc.numerics.kernels import KERNELS
 
 _PILOT_ROWS = 15_000  # per stratum
 _SEARCHED_COLUMNS = 100  # with more, whatever a search finds is noise
+_PLAIN_COLUMNS = 1000  # the plain maximiser searches all the columns, whitened and in full
 _WIDEST_PLAIN = 1.0  # standard deviations; a wider kernel only biases the plain maximiser
 
 
@@ -46,6 +47,7 @@ class Smoothed(Method):
     name = "smoothed"
     title = "Smoothed top-tau rule"
     any_gain = True
+    sparse = True
 
     bandwidth: float | None = None
     kernel: str = "gaussian"
@@ -60,14 +62,25 @@ class Smoothed(Method):
             if getattr(self, option) not in (True, False):
                 raise TdiscError(f"{option} must be True or False, not {getattr(self, option)!r}.")
 
+    @property
+    def _is_windowed(self) -> bool:
+        return self.standardize and self.correct_bias and KERNELS[self.kernel].order == 2
+
+    def check_width(self, columns: int) -> None:
+        if not self._is_windowed and columns > _PLAIN_COLUMNS:
+            raise TdiscError(
+                f"With these options, method='smoothed' takes at most {_PLAIN_COLUMNS:,} design "
+                f"columns, and would not finish on these {columns:,}. Leave out standardize=False, "
+                "correct_bias=False and kernel='gaussian4', or use fewer columns."
+            )
+
     def fit(self, sample: Sample, tau: float, seed: int) -> WindowedEstimate | Maximiser:
         problem, kernel = Problem.whitened(sample, tau), KERNELS[self.kernel]
         pilot = problem.thinned(_PILOT_ROWS) if sample.n > 2 * _PILOT_ROWS else problem
-        windowed = self.standardize and self.correct_bias and kernel.order == 2
         maxima = []
-        if not windowed or 0 < problem.basis.shape[1] <= _SEARCHED_COLUMNS:
+        if not self._is_windowed or 0 < problem.basis.shape[1] <= _SEARCHED_COLUMNS:
             maxima = [rule for _, rule in search.search(pilot, seed)]
-        if windowed:
+        if self._is_windowed:
             coefs = [problem.basis @ rule.a for rule in maxima]
             return self._windowed(sample, pilot.sample, *best_basin(pilot.sample, tau, coefs))
         h = self.bandwidth

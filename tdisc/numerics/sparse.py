@@ -1,0 +1,154 @@
+"""The products of a design matrix whose dummies are stored as codes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from tdisc.numerics.arrays import Array, blocks, cross_products
+from tdisc.numerics.bands import Band, Banded
+from tdisc.numerics.matrix import Dense, Matrix
+from tdisc.numerics.moments import Moments
+
+_ROUNDING = 1e-10  # of a band's mean square: a variance below it is what cancellation left
+
+
+def moments_of(x: Array | Banded, w: Array) -> Moments:
+    if not isinstance(x, Banded):
+        return Moments.of(x, w)
+    origin, total = x.dense[np.argmax(w)], w.sum()
+    center = np.zeros(x.shape[1])
+    center[x.columns] = origin + cross_products(x.dense, w, origin) / total
+    squares = Sparse(x, center, np.arange(0)).gram(w / total)
+    mean, cov = squares[0, 1:].copy(), squares[1:, 1:]
+    mean[x.columns] = 0
+    sizes = cov.diagonal().copy()
+    cov -= np.outer(mean, mean)
+    constant = cov.diagonal() <= _ROUNDING * sizes
+    cov[constant], cov[:, constant] = 0, 0
+    return Moments(mean + center, cov)
+
+
+def matrix_of(x: Array | Banded, moments: Moments) -> Matrix:
+    if not isinstance(x, Banded):
+        return Dense.of(x, moments)
+    center = np.zeros(x.shape[1])
+    center[x.columns] = moments.mean[x.columns]
+    return Sparse(x, center, np.append(0, moments.independent + 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Sparse(Matrix):
+    """X for a banded `x`. The bands' `center` is zero, so that they stay sparse."""
+
+    x: Banded
+    center: Array
+    free: Array
+
+    @cached_property
+    def _full(self) -> Array:
+        """The positions in theta of the intercept and the dense columns."""
+        return np.append(0, self.x.columns + 1)
+
+    @cached_property
+    def _dense(self) -> Dense:
+        return Dense(self.x.dense, self.center[self.x.columns], np.arange(len(self._full)))
+
+    @cached_property
+    def _rows(self) -> Array:
+        """Those columns of X, row-major, as scipy's sparse products read them."""
+        rows = np.empty((len(self), len(self._full)))
+        for block in blocks(*rows.shape):
+            rows[block, 0] = 1
+            rows[block, 1:] = self.x.dense[block] - self._dense.center
+        return rows
+
+    def _pairs(self) -> Iterator[tuple[Band, Band, Array]]:
+        """Each two bands, and the rows' cells in the table of their codes."""
+        for one, other in combinations(self.x.bands, 2):
+            cells = one.codes * other.size
+            cells += other.codes
+            yield one, other, cells
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def __getitem__(self, rows: slice | Array) -> "Sparse":
+        return replace(self, x=self.x[rows])
+
+    def __matmul__(self, theta: Array) -> Array:
+        index = (
+            self._dense @ theta[self._full] if theta.ndim == 1 else self._rows @ theta[self._full]
+        )
+        for band in self.x.bands:
+            index += band @ theta[1:]
+        return index
+
+    def sums(self, w: Array) -> Array:
+        sums = np.empty((*w.shape[:-1], self.width))
+        sums[..., self._full] = self._dense.sums(w)
+        for band in self.x.bands:
+            sums[..., band.columns + 1] = band.sums(w) if w.ndim == 1 else [*map(band.sums, w)]
+        return sums
+
+    def gram(self, w: Array) -> Array:
+        total, full = np.zeros((self.width, self.width)), self._full
+        total[np.ix_(full, full)] = self._dense.gram(w)
+        for band in self.x.bands:
+            at, crossed = band.columns + 1, (band.csr(w).T @ self._rows)[:-1]
+            total[np.ix_(at, full)], total[np.ix_(full, at)] = crossed, crossed.T
+            total[at, at] = crossed[:, 0] if band.values is None else band.sums(band.times(w))
+        for one, other, cells in self._pairs():
+            table = np.bincount(cells, one.times(other.times(w)), one.size * other.size)
+            table, i, j = table.reshape(one.size, -1)[:-1, :-1], one.columns + 1, other.columns + 1
+            total[np.ix_(i, j)], total[np.ix_(j, i)] = table, table.T
+        return total
+
+    def quadratic(self, form: Array) -> Array:
+        full, values = self._full, np.empty(len(self))
+        across = form[:, full] + form[full].T
+        across[full] /= 2
+        for block in blocks(*self._rows.shape):
+            rows = self._rows[block]
+            products = rows @ across[full]
+            for band in self.x.bands:
+                products += band[block] @ across[1:]
+            np.einsum("ij,ij->i", products, rows, out=values[block])
+        for band in self.x.bands:
+            values += band.times(band @ form.diagonal()[1:])
+        for one, other, cells in self._pairs():
+            table, i, j = np.zeros((one.size, other.size)), one.columns + 1, other.columns + 1
+            table[:-1, :-1] = form[np.ix_(i, j)] + form[np.ix_(j, i)].T
+            values += one.times(other.times(table.take(cells)))
+        return values
+
+    def group_sums(self, w: Array, groups: Array) -> Array:
+        dense = self._dense.group_sums(w, groups)
+        sums = np.empty((len(dense), self.width))
+        sums[:, self._full] = dense
+        for band in self.x.bands:
+            table = np.bincount(
+                groups * band.size + band.codes, band.times(w), len(sums) * band.size
+            )
+            sums[:, band.columns + 1] = table.reshape(len(sums), -1)[:, :-1]
+        return sums
+
+    def group_products(self, thetas: Array, groups: Array) -> Array:
+        values = self._dense.group_products(thetas[:, self._full], groups)
+        for band in self.x.bands:
+            at = np.append(band.columns + 1, 0)[band.codes]
+            values += band.times(thetas[groups, at] * (at > 0))
+        return values
+
+    def local(self) -> tuple[Array, Any]:
+        """A is a scipy.sparse array, so that its product with a wide matrix reads few rows."""
+        from scipy.sparse import csr_array
+
+        used = np.union1d(np.flatnonzero(self.x.counts), self.x.columns)
+        z, lift = Dense(np.asarray(self.x[:, used]), self.center[used], used).local()
+        i, j = np.nonzero(lift)
+        at = np.append(0, used + 1)
+        return z, csr_array((lift[i, j], (i, at[j])), shape=(len(lift), self.width))
