@@ -112,7 +112,8 @@ class _Calibrated(Scale):
     def carry(self, own: list[Equations], scorer: Parametric, sample: Sample) -> list[Equations]:
         point, line, k = self.point, self.point.glm.matrix, len(scorer.coef)
         slope = point.curvature + (point.tilt if isinstance(point, WindowPoint) else 0)
-        residual = point.residual - point.residual.mean()  # or a year would magnify its rounding
+        # The residuals sum to zero, but a column such as a year would magnify their rounding.
+        residual = point.residual - point.glm.w * (point.residual.sum() / point.glm.w.sum())
         weights = [slope, slope * (self.scores - line.center[0]), residual]
         sums = feature_sums(scorer, sample, np.array(weights))
         # How the two equations change with the coefficients, through every row's score.

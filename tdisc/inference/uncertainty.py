@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -34,6 +35,10 @@ class Uncertainty:
     count: int | None
     workers: Workers
     columns: Sequence[str]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The equations hold closures, and are quickly made again."""
+        return {k: v for k, v in vars(self).items() if k not in ("_equations", "_with_threshold")}
 
     @property
     def scorer(self) -> Parametric:

@@ -91,7 +91,7 @@ class Window:
         noise, unit, kurtosis = 1.0, 1.0, _excess_kurtosis(sample)
         if not glm.family.binary:
             squares = (glm.y - index) ** 2
-            overall = np.average(squares, weights=glm.w) + 1e-100
+            overall = np.average(squares + 1e-16 * index**2, weights=glm.w) + 1e-100  # rounding too
             # Where the boundary's rows happen to fit perfectly, the others still show the noise.
             noise = max(share @ squares[near], overall)
             kurtosis += np.average((squares / overall) ** 2, weights=glm.w) - 3

@@ -8,6 +8,7 @@ from scipy.special import log_ndtr, ndtr, ndtri
 from tdisc.numerics.arrays import Array
 
 _LARGEST_LOG = 80.0  # beyond it exp overflows in single precision, or is slow and denormal
+_LARGEST_NORMAL = 15.0  # the normal tail beyond it is smaller still
 
 
 def expit(index: Array) -> Array:
@@ -88,15 +89,16 @@ class Probit(Family):
         return -log_ndtr((2 * y - 1) * index)
 
     def derivatives(self, y: Array, index: Array) -> tuple[Array, Array]:
-        ratio = (2 * y - 1) * _mills((2 * y - 1) * index)
-        return ratio, ratio * (ratio + index)
+        margin = np.clip((2 * y - 1) * index, -1e4, _LARGEST_NORMAL)
+        ratio = _mills(margin)
+        return (2 * y - 1) * ratio, ratio * (ratio + margin)
 
     def lever(self, index: Array) -> Array:
         return _mills(index) + _mills(-index)
 
 
 def _mills(index: Array) -> Array:
-    index = np.clip(index, -1e4, 12.0)
+    index = np.clip(index, -1e4, _LARGEST_NORMAL)
     return np.exp(-0.5 * index * index - log_ndtr(index)) / np.sqrt(2 * np.pi)
 
 

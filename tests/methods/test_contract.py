@@ -57,6 +57,12 @@ def test_a_row_scores_the_same_alone_and_after_pickling(method):
     assert res.select().sum() >= 160 == res.select(DATA, tau=0.2).sum()
 
 
+def test_a_fit_pickles_after_its_summary(method):
+    res = fit(method, **({"replicates": 5} if method in OPTIONS else {}))
+    text = str(res.summary(cv=None))
+    assert str(pickle.loads(pickle.dumps(res)).summary(cv=None)) == text
+
+
 def test_it_finds_the_signal_and_leaves_the_callers_state_alone(method):
     before, state = DATA.copy(), np.random.get_state()[1].copy()  # noqa: NPY002
     fresh = logit_frame(20_000, seed=5)
