@@ -7,6 +7,7 @@ few clusters, or a few expected events, carry the statistic.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -42,15 +43,20 @@ def _loadings(parts: Sequence[Equations], rows: slice | Array, count: int) -> Ar
     return total
 
 
-def _degrees(matched: Array, groups: Array | None) -> Array:
-    """One is spent on the estimate itself, as in Welch's test."""
-    return np.clip(matched - 1, 1, np.inf if groups is None else max(groups.max(), 1))
+def _degrees(square: Any, normal: Any, excess: Any, groups: Array | None) -> Array:
+    """From twice the sandwich's squared mean, and its variance under normal noise and beyond.
+
+    `square / normal` is the effective number of units. The estimate uses one of them up.
+    """
+    with np.errstate(all="ignore"):
+        matched = np.where(normal > 0, (square - normal) / (normal + excess), np.inf)
+    return np.clip(matched, 1, np.inf if groups is None else max(groups.max(), 1))
 
 
 def degrees_of_freedom(parts: Sequence[Equations], noise: Noise, groups: Array | None) -> Array:
     """One for each statistic."""
     k, n = len(parts[0].bread), len(noise.variance)
-    total, spread = np.zeros((2, k))
+    total, normal, excess = np.zeros((3, k))
     clusters = np.zeros((k, 0 if groups is None else groups.max() + 1))
     for rows in blocks(n, k):
         variance = noise.variance[rows]
@@ -60,10 +66,10 @@ def degrees_of_freedom(parts: Sequence[Equations], noise: Noise, groups: Array |
             for sums, values in zip(clusters, squares * variance, strict=True):
                 np.add.at(sums, groups[rows], values)
         squares *= squares
-        spread += squares @ (noise.cumulant[rows] + 2 * variance**2 * (groups is None))
-    spread += 2 * np.vecdot(clusters, clusters)
-    with np.errstate(all="ignore"):
-        return _degrees(np.where(spread > 0, 2 * total**2 / spread, np.inf), groups)
+        excess += squares @ noise.cumulant[rows]
+        if groups is None:
+            normal += squares @ (2 * variance**2)
+    return _degrees(2 * total**2, normal + 2 * np.vecdot(clusters, clusters), excess, groups)
 
 
 def joint_degrees(parts: Sequence[Equations], noise: Noise, groups: Array | None) -> float:
@@ -74,7 +80,7 @@ def joint_degrees(parts: Sequence[Equations], noise: Noise, groups: Array | None
         loadings = _loadings(parts, rows, len(noise.variance[rows]))
         cov += (loadings * noise.variance[rows]) @ loadings.T
     if not cov.any():
-        return float(_degrees(np.array(np.inf), groups))
+        return float(_degrees(np.zeros(()), 0, 0, groups))
     whitening, lengths = np.linalg.pinv(root(cov)), np.empty(n)
     parts, k = [part.then(whitening) for part in parts], len(whitening)
     for rows in blocks(n, k):
@@ -84,7 +90,7 @@ def joint_degrees(parts: Sequence[Equations], noise: Noise, groups: Array | None
         spread = float(2 * traces @ traces)
     else:
         spread = np.sum(np.bincount(groups, traces) ** 2) + _squared_norms(parts, noise, groups)
-    return float(_degrees(k * (k + 1) / (spread + noise.cumulant @ lengths**2), groups))
+    return float(_degrees(k * (k + 1), spread, noise.cumulant @ lengths**2, groups))
 
 
 def _squared_norms(parts: Sequence[Equations], noise: Noise, groups: Array) -> float:

@@ -16,6 +16,10 @@ _SINGULAR = 1e-8  # a class's variance in some direction, as a share of the over
 _SHRINKAGE = 0.05
 _FEWEST_CARRIERS = 8  # effective rows; normal columns have that from about 100 rows a class
 _CLASSES = ("negatives", "positives")
+_FRAGILE = (
+    "QDA gives no standard errors here: {} among the {}, so intervals would be too short. For "
+    "intervals, add squares and products to method='logit' or 'smoothed'."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,18 +78,19 @@ class QdaEstimate(Estimate):
         return [Equations(without_intercept(np.eye(k)), scores)]
 
     def fragile(self, sample: Sample, columns: Sequence[str]) -> str | None:
-        """A squared term's variance rests on its column's fourth powers, in each class."""
+        """A squared term's variance rests on fourth powers, in each class."""
         for label, fitted in enumerate(self.classes):
             rows = np.flatnonzero(sample.y == label)
-            for j in sample.tame_moments.independent:
-                squares = ((sample.x[rows, j] - fitted.mean[j]) / sample.moments.sd[j]) ** 2
+            d, kept = (sample.x[rows] - fitted.mean).T, sample.tame_moments.independent
+            tails = {columns[j]: (d[j] / sample.moments.sd[j]) ** 2 for j in kept}
+            # A rare reference level has no column, but its rows lie far from the others.
+            tails["the columns together"] = np.vecdot((fitted.precision @ d).T, d.T)
+            for name, squares in tails.items():
                 fourths = sample.w[rows] * squares * squares
                 if fourths.sum() ** 2 <= _FEWEST_CARRIERS * (fourths @ fourths):
-                    return (
-                        f"QDA gives no standard errors here: among the {_CLASSES[label]}, a few "
-                        f"rows carry the tails of {columns[j]}, so intervals would be too short. "
-                        "For intervals, add squares and products to method='logit' or 'smoothed'."
-                    )
+                    return _FRAGILE.format(f"a few rows carry the tails of {name}", _CLASSES[label])
+            if fitted.keep < 1:
+                return _FRAGILE.format("a combination of columns is constant", _CLASSES[label])
         return None
 
 

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ def fit_baseline(design: Design, fit: Coefficients) -> Any:
         result = _fitted(fit.candidate.method.name, y, x, w, fit.theta)
     inner = result._results
     inner._transform_predict_exog = _ThroughFormula(schema)
+    inner.get_prediction = partial(_get_prediction, inner)
     if fit.cov_type != "nonrobust":
         inner.cov_params_default, inner.use_t = fit.uncertainty.cov, False
         inner.cov_type = {"robust": "HC3", "cluster": "CR3"}.get(str(fit.cov_type), fit.cov_type)
@@ -73,3 +75,10 @@ class _ThroughFormula:
         matrix = np.full((len(index), len(columns)), np.nan)
         matrix[rows, 0], matrix[rows, 1:] = 1, x
         return matrix, index
+
+
+def _get_prediction(result: Any, exog: Any = None, **options: Any) -> Any:
+    """statsmodels does not take that step here."""
+    matrix, index = result._transform_predict_exog(exog, options.pop("transform", True))
+    options = {"row_labels": index} | options
+    return type(result).get_prediction(result, matrix, transform=False, **options)

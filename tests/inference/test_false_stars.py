@@ -16,8 +16,8 @@ separation_is_expected = pytest.mark.filterwarnings("ignore:There is no finite e
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_dummy_for_one_cluster_has_no_standard_error(method):
-    res = tdisc.fit(FORMULA + " + I(g == 3)", DATA, method=method, groups="g")
-    plain = tdisc.fit(FORMULA, DATA, method=method, groups="g")
+    options = {"method": method, "groups": "g"} | ({"bandwidth": 1} if method == "smoothed" else {})
+    res, plain = (tdisc.fit(FORMULA + dummy, DATA, **options) for dummy in (" + I(g == 3)", ""))
     assert list(res.pvalues.isna()) == [False, False, False, True]
     assert "rests on a single cluster: I(g == 3)" in " ".join(res.notes)
     np.testing.assert_allclose(res.bse[:3], plain.bse, rtol=0.1)

@@ -116,7 +116,7 @@ def test_few_events_give_few_degrees_of_freedom():
     y = np.r_[np.arange(100) < 2, np.arange(100_000) % 2]
     res = tdisc.fit("y ~ d", pd.DataFrame({"y": y, "d": np.arange(len(y)) < 100}), method="logit")
     v = 0.02 * 0.98
-    assert res.dof.d == pytest.approx(2 * 100 * v / (1 - 6 * v + 2 * v) - 1, rel=1e-3)
+    assert res.dof.d == pytest.approx(2 * 99 * v / (1 - 4 * v), rel=1e-3)
 
 
 def test_two_way_errors_are_at_least_each_one_way_error():

@@ -26,6 +26,8 @@ def test_it_predicts_by_name_and_through_the_formula(name):
     pd.testing.assert_series_equal(
         pickle.loads(pickle.dumps(baseline)).predict(new), direct.predict(new)
     )
+    predicted = baseline.get_prediction(new.dropna()).summary_frame().iloc[:, 0]
+    np.testing.assert_allclose(predicted, direct.predict(new.dropna()))
     assert "Intercept" in str(baseline.summary())
 
 
