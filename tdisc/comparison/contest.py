@@ -84,6 +84,9 @@ def compare(
     if any(model.design.sample.n > validation.folds.sample.n for model in models.values()):
         common = f"{validation.folds.sample.n:,} common rows"
         notes.append(f"The models use different rows: all are compared on the {common}.")
+    if first.nobs > first.design.sample.n:
+        sampled = f"{validation.folds.sample.n:,} of the {first.nobs:,} rows"
+        notes.append(f"The held-out figures rest on a random sample, {sampled}.")
     baseline = words.baseline(first._baseline.name)
     if reference not in models and len({m.design.schema.columns for m in models.values()}) > 1:
         notes.append(f"{words.opening(baseline)} uses the first model's columns.")

@@ -25,12 +25,15 @@ class Workers:
 
     def map(self, task: Callable[[Any], T], items: Sequence[Any], label: str) -> list[T]:
         from joblib import Parallel, delayed
+
+        # The bar counts the tasks handed out, since not every backend reports those finished.
+        return Parallel(self.n_jobs)(map(delayed(task), self.bar(label, iterable=items)))
+
+    def bar(self, label: str, **options: Any) -> Any:
         from tqdm import tqdm
 
         # tqdm hides itself off a terminal when `disable` is None, and a notebook is not one.
         hidden = None if self.progress is None else not self.progress
         if hidden is None and "ipykernel" in sys.modules:
             hidden = False
-        # The bar counts the tasks handed out, since not every backend reports those finished.
-        handed = tqdm(items, label, leave=False, delay=2, disable=hidden)
-        return Parallel(self.n_jobs)(map(delayed(task), handed))
+        return tqdm(desc=label, leave=False, delay=2, disable=hidden, **options)

@@ -46,6 +46,8 @@ def prepare(
     context: Mapping[str, Any] | None = None,
     check_width: Callable[[int], None] | None = None,
     sparse: bool = False,
+    translate: Callable[..., Expression] = translated,
+    keep_redundant: bool = False,
 ) -> Design:
     """Turn a formula and a frame into arrays, and a schema that does the same for new frames.
 
@@ -53,6 +55,8 @@ def prepare(
     `context` holds the caller's variables and functions; those that the formula uses are copied.
     `check_width` may refuse the number of design columns before the matrix is filled.
     With `sparse`, many dummies are stored as codes: see `Sample.x`.
+    For a sample of a larger frame, `translate` may supply terms that have learnt from all of
+    it, and `keep_redundant` drops only the terms that have no column, without a warning.
 
     >>> import pandas as pd
     >>> frame = pd.DataFrame(
@@ -64,7 +68,7 @@ def prepare(
     >>> design.schema.matrix(pd.DataFrame({"x": [10], "g": ["b"]}))[0]
     array([[7., 1.]])
     """
-    _check_outcome(formula, outcome, positive)
+    check_outcome(formula, outcome, positive)
     check_treatment(treatment, treated, propensity, controls, learner)
     roles = Roles.checked(
         groups,
@@ -80,7 +84,7 @@ def prepare(
     columns = {name: table.column(name) for name in dict.fromkeys(inputs + roles.columns)}
     rows = usable_rows(len(table), columns, required_columns(sides.expressions), roles)
     check_repeats(roles, rows.n, len(sides.expressions))
-    sides = sides.mapped(partial(translated, columns=columns, rows=rows.subset))
+    sides = sides.mapped(partial(translate, columns=columns, rows=rows.subset))
 
     target, y = _learn_outcome(sides.outcome, columns, rows, outcome == "amount", positive)
     layout, x, constant = _learn_layout(sides.regressors, columns, rows, roles, check_width, sparse)
@@ -103,7 +107,9 @@ def prepare(
     sample = schema.sample(x, y, z, clusters.values(), columns, rows)
     del columns  # converted columns may be as large as the design
 
-    sample, layout, redundant = without_redundant(sample, layout, constant, controls is None)
+    redundant = tuple(constant)
+    if not keep_redundant:
+        sample, layout, redundant = without_redundant(sample, layout, constant, controls is None)
     schema = replace(schema, layout=layout)
     for note in (*rows.notes, *codes):
         warn(note)
@@ -111,7 +117,7 @@ def prepare(
     return Design(sample, schema, table.index, rows.positions, rows.dropped, redundant, notes)
 
 
-def _check_outcome(formula: Any, outcome: Any, positive: Any) -> None:
+def check_outcome(formula: Any, outcome: Any, positive: Any) -> None:
     if not isinstance(formula, str):
         raise TdiscError(
             f"The formula must be text such as 'y ~ x1 + x2', not {type(formula).__name__}. It "

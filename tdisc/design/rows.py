@@ -80,7 +80,7 @@ def usable_rows(total: int, columns: Columns, required: Iterable[str], roles: Ro
         rows = replace(rows, notes=(note,))
     for name in (roles.weights, roles.freq_weights):
         if name is not None:
-            rows = rows.without(_weights(columns[name].take(rows.subset)) == 0, "zero weight")
+            rows = rows.without(raw_weights(columns[name].take(rows.subset)) == 0, "zero weight")
         if not rows.n:
             raise TdiscError(f"The weights {name!r} are zero in every complete row. Correct them.")
     if roles.freq_weights is None:
@@ -113,11 +113,11 @@ def check_repeats(roles: Roles, n: float, width: int) -> None:
 
 
 def weights_of(column: Column) -> Array:
-    values = _weights(column)
+    values = raw_weights(column)
     return values / values.max()  # so that their sum cannot overflow
 
 
-def _weights(column: Column) -> Array:
+def raw_weights(column: Column) -> Array:
     return _numbers(column, "weights", lambda w: (w >= 0) & (w < np.inf), "negative or infinite")
 
 

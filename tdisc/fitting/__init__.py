@@ -13,8 +13,10 @@ from tdisc.errors import TdiscError, check_count, check_share
 from tdisc.fitting.habits import refuse_habits
 from tdisc.methods import make_method, method_options
 from tdisc.methods.effects import with_effects
-from tdisc.results.results import Results, fit_design
+from tdisc.results.estimation import estimated, warn_of_doubts
+from tdisc.results.results import Results
 from tdisc.results.settings import Settings, choose_baseline
+from tdisc.rule.lazy import is_lazy
 
 
 def fit(
@@ -50,7 +52,8 @@ def fit(
 
     Args:
         formula: Such as `"y ~ x1 + log(x2) + C(g)"`. The threshold replaces the intercept.
-        data: A pandas or polars frame, or a pyarrow table. It is never changed.
+        data: A pandas or polars frame, a pyarrow table, or a Dask DataFrame, which is read a
+            partition at a time. It is never changed.
         tau: The share to select, strictly between 0 and 1.
         method: "smoothed", "lda", "qda", "logit", "gauc", "exact", "maxscore",
             "smoothed_maxscore", "neural" or "auto"; or another baseline: "probit", "ols" or
@@ -105,30 +108,40 @@ def fit(
     check_share("tau", tau)
     check_count("seed", seed, least=0)
     estimator, workers = make_method(method, **options), Workers(n_jobs, progress)
-    context = caller_context(1)
-    design = prepare(
-        formula,
-        data,
-        outcome=outcome,
-        positive=positive,
-        weights=weights,
-        freq_weights=freq_weights,
-        groups=groups,
-        cost=cost,
-        treatment=treatment,
-        treated=treated,
-        propensity=propensity,
-        controls=controls,
-        learner=learner,
-        context=context,
-        check_width=estimator.check_width,
-        sparse=estimator.sparse,
-    )
-    rival = choose_baseline(baseline, estimator, design.sample)
-    design = replace(design, sample=with_effects(design.sample, seed))
-    settings = Settings(
-        estimator, rival, float(tau), int(seed), normalize, cov_type, replicates, workers
-    )
+    arguments: dict[str, Any] = {
+        "formula": formula,
+        "outcome": outcome,
+        "positive": positive,
+        "weights": weights,
+        "freq_weights": freq_weights,
+        "groups": groups,
+        "cost": cost,
+        "treatment": treatment,
+        "treated": treated,
+        "propensity": propensity,
+        "controls": controls,
+        "learner": learner,
+        "context": caller_context(1),
+        "check_width": estimator.check_width,
+        "sparse": estimator.sparse,
+    }
+
+    def choose(binary: bool) -> Settings:
+        rival = choose_baseline(baseline, estimator, binary)
+        return Settings(
+            estimator, rival, float(tau), int(seed), normalize, cov_type, replicates, workers
+        )
+
     if "stargazer" in sys.modules:  # it reads only the classes that it has been told about
         register_stargazer()
-    return fit_design(design, settings)
+    if is_lazy(data):
+        from tdisc.partitioned import fit_partitioned
+
+        results = fit_partitioned(data, arguments, choose)
+    else:
+        design = prepare(data=data, **arguments)
+        settings = choose(design.sample.binary)
+        design = replace(design, sample=with_effects(design.sample, seed))
+        results = Results(design, settings, estimated(design, settings))
+    warn_of_doubts(results._coefficients)
+    return results

@@ -6,6 +6,8 @@ the columns' covariances with the outcome, and the rule itself, fitted on half o
 tried on the others.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import betainc, fdtrc, stdtr
 
@@ -20,12 +22,12 @@ _DECISIVE = 1e-3  # below the smallest level that tables mark, so the costlier t
 _SCORE_TESTS_SHARE = 0.7
 
 
-def chance_pvalue(candidate: Candidate) -> float:
-    """NaN if there are too few clusters to test."""
+def chance_pvalue(candidate: Candidate, test: Callable[[Sample], float] | None = None) -> float:
+    """NaN if there are too few clusters to test. `test` takes the place of `score_test`."""
     sample = candidate.sample
     if sample.groups is not None and sample.groups.max() + 1 < FEWEST_CLUSTERS:
         return np.nan
-    pvalue = _score_test(sample) / _SCORE_TESTS_SHARE
+    pvalue = (test or score_test)(sample) / _SCORE_TESTS_SHARE
     if pvalue > _DECISIVE:
         halves = stratified_labels(sample, 2, candidate.seed) == 0
         tried = min(_other_half(candidate, half) for half in (halves, ~halves))
@@ -33,18 +35,34 @@ def chance_pvalue(candidate: Candidate) -> float:
     return min(1.0, pvalue)
 
 
-def _score_test(sample: Sample) -> float:
+def score_test(sample: Sample) -> float:
     """The regression's score test, with the larger of its pooled and its robust variance."""
-    matrix, w, whitening = sample.matrix, sample.tame_w, sample.whitening[:, 1:]
-    residual = w * (sample.gain - np.average(sample.gain, weights=w))
-    score, pooled = matrix.sums(residual) @ whitening, residual @ residual / w.sum()
+    mean = np.average(sample.gain, weights=sample.tame_w)
+    return score_pvalue(sample, sample.n, *score_terms(sample, mean))
+
+
+def score_terms(sample: Sample, mean: float) -> tuple[Array, float, Array]:
+    """The score, the squared residuals, and the rows' outer products or else each cluster's
+    weight and score. All are sums over the rows."""
+    matrix, w, groups = sample.matrix, sample.tame_w, sample.groups
+    residual = w * (sample.gain - mean)
+    if groups is None:
+        spread = matrix.gram(residual**2)
+    else:
+        spread = np.column_stack([np.bincount(groups, w), matrix.group_sums(residual, groups)])
+    return matrix.sums(residual), float(residual @ residual), spread
+
+
+def score_pvalue(sample: Sample, n: int, score: Array, squares: float, spread: Array) -> float:
+    """From the `score_terms` of `n` rows that have this sample's moments."""
+    whitening = sample.whitening[:, 1:]
+    score, pooled = score @ whitening, squares / sample.tame_w.sum()
     rank = len(score)
     if sample.groups is None:
-        units, robust = sample.n, whitening.T @ matrix.gram(residual**2) @ whitening
+        units, robust = n, whitening.T @ spread @ whitening
         robust -= np.outer(score, score) / units
     else:
-        sums = matrix.group_sums(residual, sample.groups) @ whitening
-        sums -= np.outer(np.bincount(sample.groups, w) / w.sum(), score)
+        sums = spread[:, 1:] @ whitening - np.outer(spread[:, 0] / spread[:, 0].sum(), score)
         units, robust = len(sums), sums.T @ sums
     robust *= units / (units - 1)
     if units <= 2 * rank + 1:  # too few to estimate a covariance, so each column is tried alone

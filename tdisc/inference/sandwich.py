@@ -1,6 +1,6 @@
 """The one routine that turns estimating equations into a covariance matrix."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -59,22 +59,28 @@ def _over_rows(parts: Sequence[Equations], n: int, leave_out: bool) -> Array:
 
 
 def _over_clusters(parts: Sequence[Equations], groups: Array, leave_out: bool) -> Array:
-    count = int(groups.max()) + 1
-    moves = np.zeros((count, len(parts[0].bread)))
-    for part in parts:
-        sums = _cluster_sums(part, groups, count)
+    return over_cluster_sums(parts, (cluster_sums(e, groups) for e in parts), groups, leave_out)
+
+
+def over_cluster_sums(
+    parts: Sequence[Equations], totals: Iterable[Array], groups: Array, leave_out: bool
+) -> Array:
+    """From each part's scores by cluster. Clusters beyond those in `groups` have no leverage."""
+    moves, seen = np.zeros(1), int(groups.max()) + 1
+    for part, sums in zip(parts, totals, strict=True):
+        count = len(sums)
         if leave_out and part.regression is not None:
-            sums = jackknife.cluster_scores(part.regression, sums, groups)
+            sums[:seen] = jackknife.cluster_scores(part.regression, sums[:seen], groups)
         elif leave_out:  # as for a mean, each cluster's leverage is its share of the clusters
             sums *= count / (count - 1)
-        moves += sums @ part.bread.T
+        moves = moves + sums @ part.bread.T
     return moves.T @ moves * ((count - 1) / count if leave_out else count / (count - 1))
 
 
-def _cluster_sums(part: Equations, groups: Array, count: int) -> Array:
+def cluster_sums(part: Equations, groups: Array) -> Array:
     if part.scores is None and part.regression is not None:
         return part.regression.matrix.group_sums(part.regression.residual, groups)
-    sums = np.zeros((part.bread.shape[1], count))
+    sums = np.zeros((part.bread.shape[1], groups.max() + 1))
     for rows in blocks(len(groups), len(sums)):
         for total, column in zip(sums, part.rows(rows).T, strict=True):
             np.add.at(total, groups[rows], column)

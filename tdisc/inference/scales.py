@@ -63,7 +63,7 @@ class Scale(ABC):
             return _Size.fitted(kind, position, estimate, sample, scores)
         if estimate.intercept is not None:
             return _Own(kind=kind, factor=1.0, intercept=estimate.intercept)
-        found = _Calibrated.fitted(estimate, sample, tau, scores)
+        found = Calibrated.fitted(estimate, sample, tau, scores)
         if isinstance(found, Scale):
             return found
         return replace(_Size.fitted("sd", None, estimate, sample, scores), note=found)
@@ -81,7 +81,7 @@ class _Own(Scale):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _Calibrated(Scale):
+class Calibrated(Scale):
     """`point` solves the regression on the score, which is windowed for a rule's boundary."""
 
     point: Point

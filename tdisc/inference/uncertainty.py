@@ -132,9 +132,12 @@ class Uncertainty:
         if self.replicates is not None:
             cov = self.replicates.cov[: len(fixed), : len(fixed)]
         else:
-            parts = self._with_threshold if threshold else self._equations
-            cov = sandwich(parts, self.candidate.sample, self.cov_type)
+            cov = self._sandwich(threshold)
         return cov * np.outer(~fixed, ~fixed)
+
+    def _sandwich(self, threshold: bool) -> Array:
+        parts = self._with_threshold if threshold else self._equations
+        return sandwich(parts, self.candidate.sample, self.cov_type)
 
     @cached_property
     def cov(self) -> Array:

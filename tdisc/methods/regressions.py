@@ -29,7 +29,7 @@ class RegressionEstimate(Estimate):
         bread = sample.matrix.uncentered(regression.inverse)
         if cov_type != "nonrobust":
             return [Equations(bread, regression=regression)]
-        information = sample.matrix.gram(point.curvature)
+        information = point.information.copy()
         if point.glm.family is GAUSSIAN:
             information *= point.residual @ point.residual / (sample.n - len(sample.matrix.free))
         return [Equations(bread, known=information)]
@@ -46,7 +46,11 @@ class Regression(Method):
     cov_types = (*Method.cov_types, "nonrobust")
     sparse = True
 
+    def check(self, sample: Sample) -> None:
+        """Refuse gains that the model cannot have."""
+
     def fit(self, sample: Sample, tau: float, seed: int) -> RegressionEstimate:
+        self.check(sample)
         return self._solve(sample, None)
 
     def refit(self, sample: Sample, tau: float, seed: int, start: Estimate) -> RegressionEstimate:
@@ -100,11 +104,10 @@ class Poisson(Regression):
     family = POISSON
     any_gain = True
 
-    def fit(self, sample: Sample, tau: float, seed: int) -> RegressionEstimate:
+    def check(self, sample: Sample) -> None:
         if sample.gain.min() < 0:
             what = "the outcome" if sample.assignment is None else "a treatment's effect score"
             raise TdiscError(
                 f"A Poisson regression needs an outcome that is never negative, but {what} falls "
                 f"to {sample.gain.min():.4g}. Use 'ols'."
             )
-        return super().fit(sample, tau, seed)

@@ -213,12 +213,15 @@ class WindowPoint(Point):
         return self.glm.matrix.sums(self.tilt)
 
     @cached_property
+    def _moving_information(self) -> Array:
+        return self.glm.matrix.gram(self.curvature + self.tilt)
+
+    @cached_property
     def stepper(self) -> Array:
         """The window moves with s - b, which adds sum tilt X (X - center)' to the information."""
         matrix, center, push = self.glm.matrix, self.center, self._by_threshold
         across = push - push[0] * center
-        symmetric = matrix.gram(self.curvature + self.tilt)
-        symmetric -= np.outer(push, center) + np.outer(center, across)
+        symmetric = self._moving_information - (np.outer(push, center) + np.outer(center, across))
         try:
             inverse = matrix.invert(symmetric)
         except np.linalg.LinAlgError:  # far from a maximum, step as if the window stood still

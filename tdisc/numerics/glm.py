@@ -72,11 +72,14 @@ class Point:
         return self.glm.matrix.sums(self.residual) - self.glm.ridge * self.theta
 
     @cached_property
-    def inverse(self) -> Array:
-        """Of the information matrix."""
+    def information(self) -> Array:
         information = self.glm.matrix.gram(self.curvature)
         information[np.diag_indices_from(information)] += self.glm.ridge
-        return self.glm.matrix.invert(information)
+        return information
+
+    @cached_property
+    def inverse(self) -> Array:
+        return self.glm.matrix.invert(self.information)
 
     @property
     def stepper(self) -> Array:

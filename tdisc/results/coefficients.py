@@ -1,6 +1,6 @@
 """The part of a fit that reports coefficients and their uncertainty, as statsmodels does."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from tdisc.core.scorers import Parametric
 from tdisc.design import Schema
 from tdisc.errors import TdiscError, check_share, warn
 from tdisc.inference.chance import chance_pvalue
+from tdisc.inference.cov_types import FORMULAS
 from tdisc.inference.scales import Scale
 from tdisc.inference.threshold import without_coefficients
 from tdisc.inference.uncertainty import Uncertainty
@@ -24,6 +25,21 @@ from tdisc.report.numbers import p_value
 _CHANCE_LEVEL = 0.05
 _FEW_CLUSTERS = 15  # below this, the test against chance misses even strong signals
 _TOLERATED_FAILURES = 0.05
+
+
+@dataclass(frozen=True)
+class Totals:
+    """What a summary says of all the fitted rows.
+
+    Attributes:
+        positives: The outcome's unweighted sum.
+        clusters: The number of them in each clustering.
+        tied: The number of rows at the threshold.
+    """
+
+    positives: float
+    clusters: tuple[int, ...]
+    tied: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,6 +58,21 @@ class Coefficients:
     @cached_property
     def threshold(self) -> float:
         return metrics.threshold(self.scores, self.candidate.tau, self.candidate.sample.w)
+
+    @cached_property
+    def totals(self) -> Totals:
+        sample, tied = self.candidate.sample, np.count_nonzero(self.scores == self.threshold)
+        ways = [codes for codes in (sample.groups, sample.second_groups) if codes is not None]
+        return Totals(sample.y.sum(), tuple(int(codes.max()) + 1 for codes in ways), int(tied))
+
+    def average(self, function: Callable[[Array], Array]) -> float:
+        """The mean over the fitted rows of a function of their scores."""
+        return function(self.scores) @ self.candidate.sample.w / len(self.scores)
+
+    @property
+    def formula(self) -> str:
+        """The name of the formula behind the standard errors."""
+        return FORMULAS[str(self.cov_type)]
 
     @cached_property
     def on_link(self) -> "Coefficients":
@@ -76,8 +107,8 @@ class Coefficients:
 
     @property
     def df_inference(self) -> float:
-        groups = self.candidate.sample.groups
-        return np.inf if groups is None or self.cov_type == "CR1" else float(max(groups.max(), 1))
+        clusters = self.totals.clusters
+        return float(max(clusters[0] - 1, 1)) if clusters and self.cov_type != "CR1" else np.inf
 
     @property
     def failed_replicates(self) -> int:

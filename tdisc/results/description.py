@@ -22,14 +22,18 @@ def describe(fit: Fitted) -> dict[str, str]:
 
 def _outcome(fit: Fitted) -> Iterator[Fact]:
     schema, sample = fit.design.schema, fit.design.sample
-    mean = sample.w @ sample.y / sample.n
+    plain = schema.treatment is None  # then the gain is the outcome
+    mean = sample.rate if plain else sample.w @ sample.y / sample.n
     weighted = " weighted" * bool(schema.weights)
     yield "Outcome", schema.outcome
     if schema.kind == "amount":
         yield "Mean outcome", number(mean) + weighted
     else:
         yield "Positive label", str(schema.positive)
-        yield "Positives", f"{count(sample.y.sum())} ({percent(mean)}{weighted})"
+        yield (
+            "Positives",
+            f"{count(fit._coefficients.totals.positives)} ({percent(mean)}{weighted})",
+        )
     if schema.cost:
         yield "Cost", schema.cost
 
@@ -72,7 +76,7 @@ def _rule(fit: Fitted) -> Iterator[Fact]:
         f"{fit.tau:g}",
     )
     yield "Threshold", number(fit.threshold)
-    tied = (fit._coefficients.scores == fit.threshold).sum()
+    tied = fit._coefficients.totals.tied
     if fit.tie_share < 1 and tied > 1:
         yield "Tied at the threshold", f"{count(tied)} rows, {percent(fit.tie_share)} by lottery"
     yield "Method", fit.method.name

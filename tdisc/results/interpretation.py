@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 from tdisc.comparison.words import measure
 from tdisc.design import Schema
-from tdisc.inference.cov_types import FORMULAS
 from tdisc.report.numbers import percent
 from tdisc.results.protocol import Fitted
 
@@ -78,15 +77,13 @@ def scale(fit: Fitted, labels: Labels = None) -> str:
 
 def variance(fit: Fitted) -> str:
     """The formula behind the standard errors."""
-    return FORMULAS[str(fit.cov_type)]
+    return fit._coefficients.formula
 
 
 def clusters(fit: Fitted) -> str:
     """Each clustering's column and size; empty if there are none."""
-    sample = fit.design.sample
-    ways = [codes for codes in (sample.groups, sample.second_groups) if codes is not None]
-    pairs = zip(fit.design.schema.groups, ways, strict=True)
-    return " and ".join(f"{name} ({codes.max() + 1:,})" for name, codes in pairs)
+    pairs = zip(fit.design.schema.groups, fit._coefficients.totals.clusters, strict=True)
+    return " and ".join(f"{name} ({count:,})" for name, count in pairs)
 
 
 def withheld(fit: Fitted) -> str | None:

@@ -75,10 +75,11 @@ def marginal_effects(fit: Coefficients) -> MarginalEffects:
     family, coef = method.family or sample.family, fit.theta[1:]
     jacobian = np.eye(len(fit.theta))[1:]
     if fit.estimate.boundary_share(fit.candidate.tau) is None:
-        slopes, bends = family.mean_derivatives(fit.scores)
+        bends = family.mean_derivatives(fit.scores)[1]
         sums, at = sample.matrix.sums(sample.w * bends / sample.n), "averaged over the rows"
         gradient = np.append(sums[0], sums[1:] + sums[0] * sample.matrix.center)
-        slope, cov = slopes @ sample.w / sample.n, fit.uncertainty.estimable_cov(threshold=False)
+        slope = np.array(fit.average(lambda scores: family.mean_derivatives(scores)[0]))
+        cov = fit.uncertainty.estimable_cov(threshold=False)
         jacobian = slope * jacobian + np.outer(coef, gradient)
     else:
         slope, bend = family.mean_derivatives(np.array(fit.threshold))

@@ -17,19 +17,16 @@ from tdisc.comparison.importance import value_lost
 from tdisc.comparison.path import tau_path
 from tdisc.core.parallel import Workers
 from tdisc.core.sample import Sample
-from tdisc.core.scorers import Parametric
 from tdisc.design import Design
-from tdisc.errors import TdiscError, check_choice, check_share, warn
-from tdisc.inference.cov_types import resolve_cov_type
-from tdisc.inference.scales import Scale
+from tdisc.errors import TdiscError, check_choice, check_share
 from tdisc.inference.wald import WaldTest
 from tdisc.methods import make_method
-from tdisc.methods.base import SANDWICHES, Candidate, Estimate, Method
-from tdisc.methods.separation import COMPLETE
+from tdisc.methods.base import SANDWICHES, Estimate, Method
 from tdisc.numerics.arrays import Array
 from tdisc.report import Report
 from tdisc.results.baseline import fit_baseline
 from tdisc.results.coefficients import Coefficients
+from tdisc.results.estimation import estimated, warn_of_doubts
 from tdisc.results.hypotheses import wald_test, wald_test_terms
 from tdisc.results.margins import MarginalEffects, marginal_effects
 from tdisc.results.settings import Settings
@@ -39,52 +36,10 @@ from tdisc.rule.batch import Batch, Names
 from tdisc.rule.calibration import Calibration, calibrate
 from tdisc.rule.contributions import Reference, top_reasons
 from tdisc.rule.files import FilePath
+from tdisc.rule.lazy import is_lazy
 from tdisc.rule.lottery import Lottery, row_keys
 from tdisc.rule.rule import Rule, probabilities
 from tdisc.rule.selection import Request
-
-
-def fit_design(design: Design, settings: Settings) -> "Results":
-    """Fit the rule, and warn if it cannot be trusted."""
-    results = _fit(design, settings)
-    if doubt := results.estimate.doubt:
-        # Separation is a regression's failure, but for a rule it is a perfect selection.
-        if settings.method.family or doubt != COMPLETE:
-            warn(doubt)
-    elif not results.converged:
-        warn(f"The {settings.method.name} fit did not converge. Treat its results with care.")
-    elif (
-        settings.method.family and (unbounded := results.estimate.unbounded(results._sample)).any()
-    ):
-        names = results._coefficients.listed(unbounded)
-        warn(
-            f"There is no finite estimate of {names}: some rows' outcomes are predicted "
-            "perfectly (separation). The other coefficients stand."
-        )
-    return results
-
-
-def _fit(design: Design, settings: Settings) -> "Results":
-    settings.check(design.sample)
-    sample, method, tau = design.sample.per_unit_cost(), settings.method, settings.tau
-    cov_type = resolve_cov_type(method, settings.cov_type, sample, settings.replicates)
-    estimate = method.fit(sample, tau, settings.seed)
-    scorer = estimate.scorer
-    tabled = isinstance(scorer, Parametric) and cov_type is not None
-    names = scorer.names(design.schema.columns) if tabled else []  # type: ignore[attr-defined]
-    position, scores = Scale.locate(settings.normalize, names), scorer(sample.x)
-    scale = Scale.of(settings.normalize, position, estimate, sample, tau, scores)
-    coefficients = Coefficients(
-        Candidate(method, sample, tau, settings.seed),
-        design.schema,
-        estimate,
-        scale,
-        scores * scale.factor + scale.intercept,
-        cov_type,
-        settings.replicates,
-        settings.workers,
-    )
-    return Results(design, settings, coefficients)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -144,8 +99,8 @@ class Results:
         """What a reader of the table should know about this fit."""
         sample = self._sample
         notes = list(self.estimate.remarks(sample, self.design.schema.columns))
-        tied = np.count_nonzero(self._scores == self.threshold)
-        few_values = all(self.design.schema.discrete) or tied > max(3, 0.2 * self.tau * sample.n)
+        tied = self._coefficients.totals.tied
+        few_values = all(self.design.schema.discrete) or tied > max(3, 0.2 * self.tau * self.nobs)
         if few_values and sample.p > 1:
             notes.append(
                 "The columns take few distinct values, so the direction is not point-identified: "
@@ -173,7 +128,9 @@ class Results:
         check_share("tau", tau)
         current = {field.name: getattr(self.method, field.name) for field in fields(self.method)}
         method = make_method(self.method.name, **(current | options))
-        return fit_design(self.design, replace(self._settings, method=method, tau=float(tau)))
+        results = self._refitted(replace(self._settings, method=method, tau=float(tau)))
+        warn_of_doubts(results._coefficients)
+        return results
 
     def summary(
         self,
@@ -230,7 +187,9 @@ class Results:
     @cached_property
     def share_selected(self) -> float:
         """The weighted share of the fitted rows, or of their cost, that `select()` takes."""
-        return float(np.average(self.select().to_numpy()[self.design.rows], weights=self._sample.w))
+        return float(
+            np.average(Results.select(self).to_numpy()[self.design.rows], weights=self._sample.w)
+        )
 
     def predict(self, newdata: Any = None, *, errors: str = "raise") -> pd.Series:
         """Score rows, as `Rule.predict` does.
@@ -248,7 +207,9 @@ class Results:
             >>> int((res.predict() >= res.threshold).sum())
             600
         """
-        batch, scores = self._scored(newdata, errors)
+        if newdata is not None:
+            return self._bare_rule.predict(newdata, errors=errors)
+        batch, scores = self._scored(None, errors)
         return batch.series(scores, "score")
 
     def select(
@@ -285,6 +246,9 @@ class Results:
             (600, 25)
         """
         request = Request(tau, n, budget, by, key, ties)
+        if is_lazy(newdata):
+            rule = replace(self._bare_rule, _lottery=self._lottery)
+            return rule.select(newdata, errors=errors, **vars(request))
         batch, scores = self._scored(newdata, errors)
         return request.choose(batch, scores, self.tau, self.threshold, self._lottery)
 
@@ -852,6 +816,9 @@ class Results:
     def _bare_rule(self) -> Rule:
         """Enough to score, without the parts of `rule` that take time."""
         lottery = Lottery.meeting(self.tau, self._scores, self.threshold, self._sample.w, self.seed)
+        return self._rule_with(lottery)
+
+    def _rule_with(self, lottery: Lottery) -> Rule:
         scoring = (self.method.name, self.estimate.scorer, self._scale, self.intercept)
         return Rule(self.design.schema, *scoring, self.tau, self.threshold, lottery)
 
@@ -899,7 +866,10 @@ class Results:
         normalize = asked if position is None or position < self._sample.p else "link"
         cov_type = self.cov_type if self.cov_type in (*SANDWICHES, "nonrobust") else None
         changes: dict[str, Any] = {"normalize": normalize, "cov_type": cov_type, "replicates": None}
-        return _fit(self.design, replace(self._settings, method=method, **changes))
+        return self._refitted(replace(self._settings, method=method, **changes))
+
+    def _refitted(self, settings: Settings) -> "Results":
+        return Results(self.design, settings, estimated(self.design, settings))
 
     def _detail(self, name: str) -> Any:
         if not hasattr(self.estimate, name):

@@ -33,19 +33,19 @@ class Settings:
             )
 
 
-def choose_baseline(name: str | None, method: Method, sample: Sample) -> Method:
-    """What `method` is compared with. Both must suit the sample's gain."""
-    _check_gain("method", method, sample, "'smoothed', 'exact', 'neural', 'auto' or 'ols'")
+def choose_baseline(name: str | None, method: Method, binary: bool) -> Method:
+    """What `method` is compared with. Both must suit the gain, which may be `binary`."""
+    _check_gain("method", method, binary, "'smoothed', 'exact', 'neural', 'auto' or 'ols'")
     if name is None:
-        name = "logit" if sample.binary else "ols"
+        name = "logit" if binary else "ols"
     check_choice("baseline", name, BASELINES)
     baseline = make_method(name)
-    _check_gain("baseline", baseline, sample, "'ols'")
+    _check_gain("baseline", baseline, binary, "'ols'")
     return baseline
 
 
-def _check_gain(argument: str, method: Method, sample: Sample, remedy: str) -> None:
-    if not (sample.binary or method.any_gain):
+def _check_gain(argument: str, method: Method, binary: bool, remedy: str) -> None:
+    if not (binary or method.any_gain):
         raise TdiscError(
             f"{argument}={method.name!r} needs a plain yes or no, and cannot take an amount, a "
             f"cost or a treatment. Use {argument}={remedy}."

@@ -1,6 +1,7 @@
 """All that scoring needs, and no rows."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from tdisc.rule.calibration import Calibration
 from tdisc.rule.contributions import Reference, top_reasons
 from tdisc.rule.files import FilePath
 from tdisc.rule.format import from_json, to_json
+from tdisc.rule.lazy import is_lazy, lazy_scores, lazy_selection
 from tdisc.rule.lottery import Lottery
 from tdisc.rule.selection import Request
 
@@ -79,6 +81,8 @@ class Rule:
             >>> rule.predict({"x1": [0.5, None], "x2": [1, 1]}).isna().tolist()
             [False, True]
         """
+        if is_lazy(newdata):
+            return lazy_scores(self.predict, self.schema, newdata, errors)
         batch = Batch.of(self.schema, newdata, errors)
         return batch.series(batch.spread(self._score(batch.x)), "score")
 
@@ -127,6 +131,8 @@ class Rule:
             [100, 100, 100]
         """
         request = Request(tau, n, budget, by, key, ties)
+        if is_lazy(newdata):
+            return lazy_selection(self.select, self.schema, newdata, request, errors)
         batch = Batch.of(self.schema, newdata, errors)
         scores = batch.spread(self._score(batch.x))
         return request.choose(batch, scores, self.tau, self.threshold, self._lottery)
@@ -315,4 +321,7 @@ def probabilities(calibration: Calibration | None, scores: pd.Series) -> pd.Seri
             "predict_proba is for a plain yes or no, and this rule was fitted to an amount, a "
             "cost or a treatment. Use predict for its score."
         )
+    if not isinstance(scores, pd.Series):  # a lazy one
+        meta = scores._meta.rename("probability")
+        return scores.map_partitions(partial(probabilities, calibration), meta=meta)
     return pd.Series(calibration(np.asarray(scores)), scores.index, name="probability")

@@ -74,7 +74,7 @@ class Columns:
 
 def _against(fit: Results, name: str) -> Results:
     """The same fit, compared with another baseline."""
-    baseline = choose_baseline(name, fit.method, fit.design.sample)
+    baseline = choose_baseline(name, fit.method, fit.design.sample.binary)
     return replace(fit, _settings=replace(fit._settings, baseline=baseline))
 
 

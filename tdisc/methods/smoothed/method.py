@@ -63,11 +63,11 @@ class Smoothed(Method):
                 raise TdiscError(f"{option} must be True or False, not {getattr(self, option)!r}.")
 
     @property
-    def _is_windowed(self) -> bool:
+    def is_windowed(self) -> bool:
         return self.standardize and self.correct_bias and KERNELS[self.kernel].order == 2
 
     def check_width(self, columns: int) -> None:
-        if not self._is_windowed and columns > _PLAIN_COLUMNS:
+        if not self.is_windowed and columns > _PLAIN_COLUMNS:
             raise TdiscError(
                 f"With these options, method='smoothed' takes at most {_PLAIN_COLUMNS:,} design "
                 f"columns, and would not finish on these {columns:,}. Leave out standardize=False, "
@@ -78,9 +78,9 @@ class Smoothed(Method):
         problem, kernel = Problem.whitened(sample, tau), KERNELS[self.kernel]
         pilot = problem.thinned(_PILOT_ROWS) if sample.n > 2 * _PILOT_ROWS else problem
         maxima = []
-        if not self._is_windowed or 0 < problem.basis.shape[1] <= _SEARCHED_COLUMNS:
+        if not self.is_windowed or 0 < problem.basis.shape[1] <= _SEARCHED_COLUMNS:
             maxima = [rule for _, rule in search.search(pilot, seed)]
-        if self._is_windowed:
+        if self.is_windowed:
             coefs = [problem.basis @ rule.a for rule in maxima]
             return self._windowed(sample, pilot.sample, *best_basin(pilot.sample, tau, coefs))
         h = self.bandwidth
