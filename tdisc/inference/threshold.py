@@ -9,14 +9,17 @@ from tdisc.numerics.arrays import Array
 def quantile_terms(score: Array, tau: float, w: Array) -> tuple[Array, Array]:
     """Each row's effect on the threshold of given scores, and weights for the boundary's rows.
 
-    The scores' density there comes from the spacing of two quantiles around it (Siddiqui).
+    The scores' density comes from Woodruff's interval: the quantiles at the share's own 95% limits.
+    Its longer side counts, since on clumped scores the threshold may jump a gap on that side.
     """
-    room = min(tau, 1 - tau)
-    half = room * min(0.9, 1.5 * (room * len(score)) ** -0.25)  # both bias and noise vanish
+    room, cut = min(tau, 1 - tau), metrics.threshold(score, tau, w)
+    shares = w * (metrics.selection(score, tau, w) - tau) / w.sum()
+    reach = min(1.96 * np.sqrt(tau * (1 - tau) * (w @ w)) / w.sum(), 0.9 * room)
+    gap = max(abs(metrics.threshold(score, tau + side, w) - cut) for side in (reach, -reach))
+    half = room * min(0.9, 1.5 * (room * len(score)) ** -0.25)  # a mean row needs more rows
     low, high = (metrics.threshold(score, share, w) for share in (tau + half, tau - half))
-    effects = w * (metrics.selection(score, tau, w) - tau) / w.sum() * (high - low) / (2 * half)
     near = w * ((score >= low) & (score <= high))
-    return effects, near / near.sum()
+    return shares * gap / reach, near / near.sum()
 
 
 def without_coefficients(score: Array, tau: float, w: Array, groups: Array | None) -> float:

@@ -24,8 +24,10 @@ from tdisc.numerics.kernels import KERNELS, Kernel
 
 # h is this many times the geometric mean of the index's standard error and its natural unit.
 # It shrinks like n^(-1/4), so that the error becomes small beside it, as a sandwich needs.
-# Long tails and rare levels need the wider end, so it rises with the log of the kurtosis.
-_WIDTHS, _KURTOSES = (1.5, 2.4), (1.0, 1000.0)
+# Smooth columns allow the first value, clumped ones need the second, and long tails or rare
+# levels the third, which it nears with the log of the kurtosis.
+_SMOOTH, _CLUMPED, _LONG_TAILED = 1.5, 2.0, 2.4
+_CLUMP, _KURTOSIS = 0.2, 1000.0  # what those two values take
 # A row's own h_i adds this many standard errors of its index (induced smoothing), so that noise
 # cannot move a rare level in and out of the window.
 _ROW_WIDTH = 3.5
@@ -54,6 +56,21 @@ def _excess_kurtosis(sample: Sample) -> float:
     """Mardia's: 0 for normal columns, and about the sum of the columns' own."""
     w, p = sample.tame_w, len(sample.matrix.free) - 1
     return float(np.average((sample.leverage * w.sum() - 1) ** 2, weights=w) - p * (p + 2))
+
+
+def _largest_clump(sample: Sample) -> float:
+    """The largest share of the rows at one end of a column, as for a dummy or a count."""
+    x, w = sample.x, sample.w
+    if not isinstance(x, np.ndarray):  # it holds dummies
+        return 1.0
+    ends = np.concatenate([w @ (x == x.min(axis=0)), w @ (x == x.max(axis=0))])
+    return float(ends[np.tile(sample.tame_moments.varies, 2)].max(initial=0) / sample.n)
+
+
+def _width(clump: float, kurtosis: float) -> float:
+    clumped = np.interp(clump, (0, _CLUMP), (_SMOOTH, _CLUMPED))
+    tailed = np.interp(np.log(max(kurtosis, 1)), (0, np.log(_KURTOSIS)), (_SMOOTH, _LONG_TAILED))
+    return float(max(clumped, tailed))
 
 
 def _design_effect(sample: Sample) -> float:
@@ -98,8 +115,7 @@ class Window:
             unit = float(np.sqrt(noise)) / _NOISE_PER_UNIT
         cov = pilot.inverse * (noise * _design_effect(sample))
         error = np.sqrt(np.sum(glm.matrix[near].gram(share) * cov))
-        tails = np.log(max(kurtosis, _KURTOSES[0]))
-        h = np.interp(tails, np.log(_KURTOSES), _WIDTHS) * np.sqrt(unit * error)
+        h = _width(_largest_clump(sample), kurtosis) * np.sqrt(unit * error)
         return cls(tau, float(h), unit, np.abs(glm.matrix.quadratic(cov)), sample.w, cov)
 
     def enlarged(self, subsample: Sample, sample: Sample) -> "Window":
