@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from tdisc.rule import Rule, load
     from tdisc.tables.exhibit import table
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # `plots` and `sklearn` need extras, so a star import leaves them out.
 __all__ = [

@@ -11,8 +11,10 @@ EACH = pytest.mark.parametrize("script", TOOL["scripts"](), ids=lambda path: pat
 # What the output must say for the prose around it to be true.
 FINDINGS = {
     "direct_mail": [r"logit \(\+0\.0[0-3]", r"\nweekslast +0\.\d+ .* -0\.\d+ +0\.\d+\n"],
-    "credit_scoring": ["the rule shows no clear difference"],
+    "credit_scoring": ["the rule shows no clear difference", r"\n4 +297 +0\.[12]\d+ +0\.1[2-9]"],
     "choosing_a_method": ["smoothed does better than the logit", "no better than chance"],
+    "money": ["no clear difference from OLS", r"Select the top [34]\d%"],
+    "experiment": [r"The average effect is 0\.4[45]", "The rule is no better than chance"],
     "working_paper": [r"Example 1 logit .* no\n +literal .* no\n"],
 }
 

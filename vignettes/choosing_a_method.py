@@ -48,8 +48,8 @@ tdisc.plots.boundary(chosen)
 # %% [markdown]
 # ## When the logit is right
 #
-# Now the logit is the true model, so no rule can beat it in the population. A flexible rule still
-# looks better in sample, because it fits the noise.
+# Now the logit is the true model, so no rule can beat it in the population. A flexible rule can
+# still look better in sample, because it fits the noise.
 
 
 # %%
@@ -73,14 +73,16 @@ pd.DataFrame(precision, ["in sample", "on new rows"]).T.round(3)
 #
 # | `cov_type` | Use it when |
 # |---|---|
-# | `"robust"` | Rows are independent. It is the default wherever a sandwich is valid. |
-# | `"cluster"` | Rows share shocks within groups. Passing `groups=` selects it. |
+# | `"robust"` | Rows are independent. It is HC3, and the default wherever a sandwich is valid. |
+# | `"cluster"` | Rows share shocks within groups. It is the jackknife, and `groups=` selects it. |
+# | `"HC0"`, `"CR1"`, `"nonrobust"` | A referee should be able to repeat the logit's errors. |
 # | `"bootstrap"` | You want a check on the sandwich. It resamples rows, or clusters. |
 # | `"subsample"` | The criterion is not smooth: `"exact"` and `"maxscore"`. It is their default. |
 # | `"cu"` | You use `"gauc"`, and its `diagnostics()` do not reject. |
 #
 # With independent rows, the sandwich and the bootstrap should agree. The exact rule converges
-# more slowly, and its errors are larger.
+# more slowly, and its errors are larger. The logit is true here, with coefficients 1 and 0.5, so
+# all four estimate the same log odds, and the logit's own errors are the smallest.
 
 # %%
 data, formula = logit_sample(4000, seed=2), "y ~ x1 + x2"
@@ -123,7 +125,7 @@ tdisc.table(both, logit=False, cv=None)
 # %% [markdown]
 # ### No signal
 #
-# A direction always has some coefficient far from zero, even if the outcome is noise. tdisc
+# A search over directions finds something even if the outcome is noise. tdisc
 # therefore tests the rule against chance first, and prints no p-values unless it passes.
 
 # %%

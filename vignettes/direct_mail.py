@@ -22,8 +22,8 @@ res = tdisc.fit(formula, donors, tau=0.2)
 print(res.summary())
 
 # %% [markdown]
-# Both rules do far better than mailing at random, and ours comes out a little ahead. A gap this
-# small deserves a second look, since the folds are drawn at random. Other draws give:
+# Both rules do far better than mailing at random, and ours is a little ahead. The folds are drawn
+# at random, so a gap this small deserves a second look. Other seeds give:
 
 # %%
 draws = [tdisc.compare(res, seed=seed) for seed in range(2 if QUICK else 8)]
@@ -31,19 +31,22 @@ figures = ["difference", "difference_lower", "difference_upper", "pvalue", "auc_
 pd.DataFrame([draw.frame.loc["smoothed", figures] for draw in draws], range(len(draws))).round(3)
 
 # %% [markdown]
-# **The gain is small, and its p-value varies a good deal with the folds.** It also has a price:
-# the rule's AUC is lower, so it ranks the donors outside the top fifth worse than the logit does.
+# **The gain is small, two or three points, but it holds whatever the folds.** It has a price: the
+# rule's AUC is much lower, so it ranks the donors outside the top fifth worse than the logit does.
+# Use it for this share only.
 #
-# The coefficients show where the two differ: they give opposite signs to the time since the last
-# gift. These columns take few values, so many directions select nearly the same donors, and the
-# intervals are wide. Other bandwidths show which coefficients hold:
+# The coefficients show where the two differ. The rule puts far more weight on an answer to the last
+# mailing, and gives the opposite sign to the time since the last gift. The logit is not the true
+# model here, so the coefficients depend on how near the boundary we look:
 
 # %%
 refits = {h: res.refit(bandwidth=h) for h in (0.15, 0.25, 0.35, 0.45, 0.7)}
 pd.DataFrame({h: {**fit.params, "precision": fit.precision} for h, fit in refits.items()}).round(3)
 
 # %% [markdown]
-# The split between `resplast` and `propresp` moves with the bandwidth. `weekslast` keeps its sign.
+# Only a narrow window finds the pattern and its gain. With a wider one, the coefficients move
+# to the logit's, and so does the precision. The summary's intervals are for its own bandwidth,
+# so a paper should report that, and show this table.
 
 # %%
 labels = {
@@ -76,8 +79,8 @@ methods = ["lda"] if QUICK else ["lda", "qda", "gauc", "auto"]
 tdisc.compare([res, *(tdisc.fit(formula, donors, tau=0.2, method=m) for m in methods)])
 
 # %% [markdown]
-# The curved rules gain more than any linear one, and give up no AUC. To mail the best list, use
-# `"auto"`; to explain it with coefficients, use the smoothed rule or the logit.
+# `"auto"` gains the most, and gives up no AUC. To mail the best list, use it; to explain the
+# list with coefficients, use the smoothed rule or the logit.
 #
 # ## The decile table
 #
@@ -120,3 +123,5 @@ tdisc.plots.precision(res, taus=shares)
 # %% [markdown]
 # The response rate falls as the list grows, and the income is flat near its peak. On these data
 # the choice of the budget matters far more than the choice between the two linear rules.
+#
+# Gifts differ in size, and the [money vignette](money.md) targets them directly.

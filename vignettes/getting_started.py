@@ -32,12 +32,12 @@ print(res.summary())
 # Read it from the bottom up.
 #
 # - **The verdict** compares the rule with a logit on rows that neither has seen. *Precision* is
-#   the share of positives among the selected rows. In sample it favours our rule, which was
-#   chosen to maximise it, so judge by the cross-validated column and the interval for the
-#   difference. *Lift* is the precision over the share of positives among all rows.
-# - **The coefficients** define a score, and rows at or above the threshold are selected. Any
-#   positive multiple of them selects the same rows, so they are scaled to give the score a
-#   standard deviation of 1. The logit's are on that scale too; they are not log odds.
+#   the share of positives among the selected rows. In sample it can flatter a rule, so judge by
+#   the cross-validated column and the interval for the difference. *Lift* is the precision over
+#   the share of positives among all rows. Here a logit will do: the interval rules out any gain
+#   worth having.
+# - **The coefficients** define a score, and rows above the threshold are selected. They are in
+#   log odds, for people near that boundary. The logit's, for everybody, are much the same.
 # - **The test against chance** asks whether the columns say anything about the outcome. If they
 #   do not, the summary prints no p-values.
 #
@@ -53,8 +53,8 @@ tdisc.plots.coefficients(res)
 # %% [markdown]
 # ## Select
 #
-# `select` applies the fitted threshold to each row. With `tau`, it fills exactly that share of
-# the batch.
+# `select` applies the fitted threshold to each row, and a seeded lottery to those tied at it.
+# With `tau`, it fills exactly that share of the batch.
 
 # %%
 print(res.predict(new).head(3))

@@ -115,5 +115,5 @@ by_rule.agg({"c_U": "median", "simulated": "mean"}).round(2)
 
 # %% [markdown]
 # The two columns agree within the error of the simulation, and optimal-U has the least c_U.
-# For auc-U on the mixtures the theorem does not really apply: the criterion has almost no
-# curvature at beta_0, so both figures keep growing with the sample.
+# auc-U is tdisc's default here, a step whose width comes from the data. The mixtures' AUC has
+# almost no curvature at beta_0, so its c_U grows with the sample, as the step narrows.
