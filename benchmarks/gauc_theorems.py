@@ -6,7 +6,6 @@ The parts are consistency, variance, diagnostics, poster, real and speed; all ru
 """
 
 import argparse
-import dataclasses
 import time
 import tracemalloc
 import warnings
@@ -64,7 +63,7 @@ def variance(draws):
             for seed in range(draws):
                 data = MODELS[model](n0, n1, P, seed)
                 robust = fit(data, u)
-                closed = dataclasses.replace(robust, cov_type="cu")
+                closed = fit(data, u, cov_type="cu")
                 error = robust.params - truth
                 covered = [np.mean(abs(error) < 1.96 * res.bse) for res in (closed, robust)]
                 found.append([robust.c_u, (n0 + n1) * error @ across @ error / (P - 1), *covered])

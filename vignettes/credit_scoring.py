@@ -27,8 +27,8 @@ res = tdisc.fit(formula, loans, tau=0.1)
 print(res.summary())
 
 # %% [markdown]
-# Either rule finds denials at about four times the overall rate, and the difference between them
-# is at most about one point: **these data give no reason to leave the logit**. The coefficients
+# Either rule finds denials at about four times the overall rate, and any difference between them
+# is under two points: **these data give no reason to leave the logit**. The coefficients
 # are log odds, and they agree too.
 #
 # The two scores are close, and the rules disagree only on the applications in the upper left and

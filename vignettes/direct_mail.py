@@ -22,31 +22,9 @@ res = tdisc.fit(formula, donors, tau=0.2)
 print(res.summary())
 
 # %% [markdown]
-# Both rules do far better than mailing at random, and ours is a little ahead. The folds are drawn
-# at random, so a gap this small deserves a second look. Other seeds give:
-
-# %%
-draws = [tdisc.compare(res, seed=seed) for seed in range(2 if QUICK else 8)]
-figures = ["difference", "difference_lower", "difference_upper", "pvalue", "auc_difference"]
-pd.DataFrame([draw.frame.loc["smoothed", figures] for draw in draws], range(len(draws))).round(3)
-
-# %% [markdown]
-# **The gain is small, two or three points, but it holds whatever the folds.** It has a price: the
-# rule's AUC is much lower, so it ranks the donors outside the top fifth worse than the logit does.
-# Use it for this share only.
-#
-# The coefficients show where the two differ. The rule puts far more weight on an answer to the last
-# mailing, and gives the opposite sign to the time since the last gift. The logit is not the true
-# model here, so the coefficients depend on how near the boundary we look:
-
-# %%
-refits = {h: res.refit(bandwidth=h) for h in (0.15, 0.25, 0.35, 0.45, 0.7)}
-pd.DataFrame({h: {**fit.params, "precision": fit.precision} for h, fit in refits.items()}).round(3)
-
-# %% [markdown]
-# Only a narrow window finds the pattern and its gain. With a wider one, the coefficients move
-# to the logit's, and so does the precision. The summary's intervals are for its own bandwidth,
-# so a paper should report that, and show this table.
+# Both rules do far better than mailing at random, and **neither beats the other**. Their
+# coefficients differ, though. To the logit, which describes all donors, a long silence is a bad
+# sign. On the margin of the top fifth it is not, and an answer to the last mailing counts for more.
 
 # %%
 labels = {
@@ -59,9 +37,19 @@ labels = {
 tdisc.plots.coefficients(res, labels=labels)
 
 # %% [markdown]
-# The logit describes all donors, among whom a long silence is a bad sign. The rule describes those
-# on the margin of the top fifth. Among loyal donors who answered the last mailing, those who gave
-# most recently are the less likely to give again:
+# ## Does the bandwidth matter?
+#
+# If the logit were the true model, every bandwidth would estimate the same coefficients.
+
+# %%
+refits = {h: res.refit(bandwidth=h) for h in (0.15, 0.25, 0.5, 1, 2)}
+pd.DataFrame({h: {**fit.params, "precision": fit.precision} for h, fit in refits.items()}).round(3)
+
+# %% [markdown]
+# Here they move. The summary's intervals are for its own bandwidth, so a paper should report that
+# and show such a table. The narrowest window finds a quite different rule, in which a longer wait
+# is a good sign. The data bear that out: among loyal donors who answered the last mailing, those
+# who gave most recently are the less likely to give again.
 
 # %%
 loyal = donors.query("resplast == 1 and propresp > 0.6")
@@ -75,12 +63,15 @@ loyal.groupby(rested).respond.agg(["size", "mean"]).round(3)
 # everywhere. `compare` refits every model on the same folds.
 
 # %%
-methods = ["lda"] if QUICK else ["lda", "qda", "gauc", "auto"]
-tdisc.compare([res, *(tdisc.fit(formula, donors, tau=0.2, method=m) for m in methods)])
+methods = ["qda"] if QUICK else ["lda", "qda", "gauc", "auto"]
+fits = {"smoothed": res, "narrow": refits[0.15]}
+tdisc.compare(fits | {m: tdisc.fit(formula, donors, tau=0.2, method=m) for m in methods})
 
 # %% [markdown]
-# `"auto"` gains the most, and gives up no AUC. To mail the best list, use it; to explain the
-# list with coefficients, use the smoothed rule or the logit.
+# The narrow rule gains a little in the top fifth, at the price of a much worse ranking below it.
+# We chose its bandwidth after seeing these donors, so its p-value flatters it. `"auto"` makes its
+# choices again in each fold, gains the most, and gives up no AUC. To mail the best list, use it; to
+# explain the list with coefficients, the logit will do.
 #
 # ## The decile table
 #

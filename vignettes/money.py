@@ -25,8 +25,7 @@ print(res.summary())
 # %% [markdown]
 # The selected fifth gives about 20 guilders a head, against 7.4 for all donors. The coefficients
 # are in guilders: near the boundary, doubling a donor's average gift adds about 6 (0.69 times the
-# coefficient of its log). A few very large gifts carry much of the variance, which is why the
-# degrees of freedom are so low. **OLS selects just as well** as the rule.
+# coefficient of its log). **OLS selects just as well** as the rule.
 #
 # ## Answers are not money
 #
