@@ -10,7 +10,7 @@ EACH = pytest.mark.parametrize("script", TOOL["scripts"](), ids=lambda path: pat
 
 # What the output must say for the prose around it to be true.
 FINDINGS = {
-    "direct_mail": ["the rule shows no clear difference", "narrow does better than the logit"],
+    "direct_mail": ["the rule shows no clear difference", "narrow shows no clear difference"],
     "credit_scoring": ["the rule shows no clear difference", r"\n4 +297 +0\.[12]\d+ +0\.1[2-9]"],
     "choosing_a_method": ["smoothed does better than the logit", "no better than chance"],
     "money": ["no clear difference from OLS", r"Select the top [34]\d%"],

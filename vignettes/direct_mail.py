@@ -68,10 +68,10 @@ fits = {"smoothed": res, "narrow": refits[0.15]}
 tdisc.compare(fits | {m: tdisc.fit(formula, donors, tau=0.2, method=m) for m in methods})
 
 # %% [markdown]
-# The narrow rule gains a little in the top fifth, at the price of a much worse ranking below it.
-# We chose its bandwidth after seeing these donors, so its p-value flatters it. `"auto"` makes its
-# choices again in each fold, gains the most, and gives up no AUC. To mail the best list, use it; to
-# explain the list with coefficients, the logit will do.
+# On held-out donors most of the narrow rule's gain is gone, and it ranks those below the top fifth
+# much worse. A pattern that reverses among the best donors calls for a curved rule. `"auto"` gains
+# the most, and gives up no AUC. To mail the best list, use it; to explain the list with
+# coefficients, the logit will do.
 #
 # ## The decile table
 #

@@ -40,10 +40,10 @@ print(res.summary())
 #
 # ## Is it the share, the method or the propensity?
 #
-# The TOC curve shows the held-out effect in the top share, less the average effect, at every share.
+# The TOC curve shows the held-out effect in the top share, less the average effect, at each share.
 
 # %%
-tdisc.plots.toc(res)
+tdisc.plots.toc(res, taus=[k / 10 for k in range(1, 11)])
 
 # %% [markdown]
 # Its band holds zero. A curved rule does not change the finding, nor does estimating the
