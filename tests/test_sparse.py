@@ -236,3 +236,14 @@ def test_what_needs_the_full_array_refuses_a_wide_design(options, remedy):
 def test_the_slopes_of_rare_levels_are_not_far_rows():
     sample = prepare("y ~ g * x", panel(n=20_000, firms=200), sparse=True).sample
     assert sample.tame_w.sum() > sample.n - 5
+
+
+@pytest.mark.parametrize("banded", [True, False])
+def test_a_small_level_does_not_stall_newtons_method(banded):
+    frame = panel(n=20_000, firms=10)
+    frame["y"] *= np.arange(20_000) % 40 == 0
+    frame.loc[:1, ["g", "y"]] = [["pair", 0], ["pair", 1]]
+    with stored(banded):
+        res = tdisc.fit("y ~ x + g", frame, method="logit")
+    assert res.converged
+    assert expit(res.predict()[:2]).sum() == pytest.approx(1)  # the level's own equation

@@ -147,9 +147,14 @@ class Sample:
         return whitening / np.sqrt(self.tame_w.sum())
 
     @cached_property
+    def inverse(self) -> Array:
+        """Of the Gram matrix under `tame_w`."""
+        return self.whitening @ self.whitening.T
+
+    @cached_property
     def leverage(self) -> Array:
         """Each row's hat value in least squares, per unit of its weight."""
-        return self.matrix.quadratic(self.whitening @ self.whitening.T)
+        return self.matrix.quadratic(self.inverse)
 
     @property
     def family(self) -> Family:

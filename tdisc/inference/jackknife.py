@@ -74,12 +74,20 @@ def resting_on_one(sample: Sample, groups: Array | None, leverage: Array) -> Arr
     Such a unit's residuals sum to zero in that direction, so they show none of its noise. Its
     `leverage` then sums to 1 or more, under any weights.
     """
-    matrix, w, inverse = sample.matrix, sample.tame_w, sample.whitening @ sample.whitening.T
-    suspects = np.flatnonzero(
-        (leverage if groups is None else np.bincount(groups, leverage)) > 0.99
-    )
-    directions = [np.zeros((matrix.width, 0))]
-    for rows in suspects[:, None] if groups is None else _members(groups, suspects):
+    totals = leverage if groups is None else np.bincount(groups, leverage)
+    suspects = np.flatnonzero(totals > 0.99)
+    if not len(suspects):
+        return np.zeros(sample.p + 1, dtype=bool)
+    matrix, w, inverse = sample.matrix, sample.tame_w, sample.inverse
+    groups = np.arange(sample.n) if groups is None else groups
+    # The usual cause is a unit's own dummy, which is found for all of them at once.
+    rows = np.flatnonzero(np.isin(groups, suspects))
+    units = np.searchsorted(suspects, groups[rows])
+    sums = matrix[rows].group_sums(w[rows], units)
+    moves = sums @ inverse
+    has_dummy = np.vecdot(moves, sums) > (1 - 1e-7) * np.bincount(units, w[rows])
+    directions = [moves[has_dummy].T]
+    for rows in _members(groups, suspects[totals[suspects] - has_dummy > 0.99]):
         lift, own, axes, leverage = _hat(matrix[rows], w[rows], inverse)
-        directions.append(inverse @ (lift.T @ own @ axes[:, leverage > 1 - 1e-7]))
+        directions.append((lift @ inverse).T @ (own @ axes[:, leverage > 1 - 1e-7]))
     return matrix.involves(np.hstack(directions), sample.tame_moments.sd)

@@ -39,15 +39,31 @@ class Separation:
         if informative.all():
             return None
         whitening = sample.whitening
-        kept = whitening.T @ matrix.gram(sample.tame_w * informative) @ whitening
-        shares, axes = np.linalg.eigh(kept)
-        lost = shares < 1e-10
-        if not lost.any():
+        lost = _null_space(
+            whitening.T @ matrix.gram(sample.tame_w * informative) @ whitening, 1e-10
+        )
+        if not lost.size:
             return None
-        others = whitening @ axes[:, ~lost]
-        inverse = others @ np.linalg.inv(others.T @ matrix.gram(point.curvature) @ others)
-        unbounded = matrix.involves(whitening @ axes[:, lost], sample.tame_moments.sd)
-        return cls(unbounded, inverse @ others.T)
+        lost = whitening @ np.linalg.qr(lost)[0]
+        # The lost directions are given a unit of information, which then leaves the inverse again.
+        filling = matrix.gram(sample.tame_w) @ lost
+        inverse = matrix.invert(matrix.gram(point.curvature) + usual * filling @ filling.T)
+        inverse -= lost @ lost.T / usual
+        return cls(matrix.involves(lost, sample.tame_moments.sd), inverse)
+
+
+def _null_space(shares: Array, least: float) -> Array:
+    """Columns that span where a semidefinite matrix is below `least`, by pivoted Cholesky."""
+    from scipy.linalg import lapack, solve_triangular
+
+    if shares.diagonal().max() <= least:
+        return np.eye(len(shares))
+    factor, order, rank, _ = lapack.dpstrf(shares.T, tol=least)
+    null = np.zeros((len(shares), len(shares) - rank))
+    if null.size:
+        null[order[:rank] - 1] = -solve_triangular(factor[:rank, :rank], factor[:rank, rank:])
+        null[order[rank:] - 1] = np.eye(null.shape[1])
+    return null
 
 
 def of_logit(sample: Sample) -> Separation | None:
@@ -76,6 +92,8 @@ def unbounded_log_odds(sample: Sample) -> Array:
 def _has_pure_level(sample: Sample) -> bool:
     """Whether a combination of columns is constant in one class. That is quicker than a logit."""
     matrix, whitening, w = sample.matrix, sample.whitening, sample.tame_w
+    if matrix.runaway(sample.y, 1.0).any():
+        return True
     rarer = np.flatnonzero(sample.y == (sample.rate < 0.5))
-    shares = np.linalg.eigvalsh(whitening.T @ matrix[rarer].gram(w[rarer]) @ whitening)
-    return bool(min(shares[0], 1 - shares[-1]) < 1e-9)
+    shares = whitening.T @ matrix[rarer].gram(w[rarer]) @ whitening
+    return any(_null_space(own, 1e-9).size for own in (shares, np.eye(len(shares)) - shares))

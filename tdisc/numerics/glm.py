@@ -13,6 +13,9 @@ from tdisc.numerics.matrix import Matrix
 _STEPS = 60  # separation takes about 35: each step divides the separated rows' loss by e
 _HALVINGS = 30
 _WARM_START_ROWS, _STRIDE = 60_000, 16  # a large sample starts from a fit to every 16th row
+_PILOT_ROWS_PER_COLUMN = 50  # with fewer, that fit is a worse start than none
+_BEYOND = 1.6  # a level with one outcome starts at this many times the index of a chance of 1e-9
+_REACH = 5.0  # a row may move this far against its own outcome, or as far as its index is from 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,17 +42,25 @@ class Glm:
         self, start: Array | None = None, tolerance: float = 1e-12, steps: int = _STEPS
     ) -> tuple["Point", bool]:
         """The solution, and whether the steps settled. See `newton`."""
-        if start is None and len(self.y) > _WARM_START_ROWS and self.family is not GAUSSIAN:
+        if start is None:
+            start = self._start()
+            if self.family is not GAUSSIAN:
+                way = self.matrix.runaway(self.y, 1.0 if self.family.binary else np.inf)
+                start = start - _BEYOND * self.family.link(1e-9) * way
+        return newton(self.at(start), tolerance, steps)
+
+    def _start(self) -> Array:
+        enough = max(_WARM_START_ROWS, _STRIDE * _PILOT_ROWS_PER_COLUMN * self.matrix.width)
+        if len(self.y) > enough and self.family is not GAUSSIAN:
             few = slice(None, None, _STRIDE)
             offset = np.broadcast_to(self.offset, len(self.y))[few]
             matrix, w = self.matrix[np.arange(len(self.y))[few]], self.w[few] * _STRIDE
             pilot = Glm(matrix, self.y[few], w, self.family, offset, self.ridge)
             # It stops early, so that a level which these few rows separate does not run far.
-            start = pilot.fit(tolerance=10.0 * _STRIDE, steps=8)[0].theta
-        elif start is None:
-            start = np.zeros(self.matrix.width)
-            start[0] = self.family.link(float(self.y @ self.w / self.w.sum()))
-        return newton(self.at(start), tolerance, steps)
+            return pilot.fit(pilot._start(), tolerance=10.0 * _STRIDE, steps=8)[0].theta
+        start = np.zeros(self.matrix.width)
+        start[0] = self.family.link(float(self.y @ self.w / self.w.sum()))
+        return start
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,14 +126,29 @@ class Point:
     def advanced(self, step: Array) -> "Point":
         """The point after this step, halved until the likelihood does not fall."""
         move = self.glm.matrix @ step
-        # A short step changes the curvature too little to overshoot.
-        safe = self.glm.family is GAUSSIAN or max(move.max(), -move.min()) < 1
+        longest = 0 if self.glm.family is GAUSSIAN else max(move.max(), -move.min())
+        safe = longest < 1  # a short step changes the curvature too little to overshoot
+        if longest > _REACH and (damped := self._damped(move)) is not None:
+            step, move = damped, self.glm.matrix @ damped
         for _ in range(_HALVINGS):
             trial = self.glm.at(self.theta + step, self.index + move)
             if safe or trial.loss <= self.loss + 1e-12 * abs(self.loss):
                 break
             step, move = step / 2, move / 2
         return trial
+
+    def _damped(self, move: Array) -> Array | None:
+        """A step with more curvature for the rows that this move throws far; None if it harms none.
+
+        The others' gain would hide a small level's overshoot to where its curvature vanishes.
+        """
+        rows = np.flatnonzero(np.abs(move) > _REACH)
+        reach = np.maximum(_REACH, np.abs(self.index[rows]))
+        if not np.any(-np.sign(self.residual[rows]) * move[rows] > reach):
+            return None
+        matrix = self.glm.matrix
+        added = np.maximum(np.abs(self.residual[rows]) / reach - self.curvature[rows], 0)
+        return matrix.invert(self.information + matrix[rows].gram(added)) @ self.gradient
 
 
 def newton(

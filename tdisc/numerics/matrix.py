@@ -8,7 +8,7 @@ import numpy as np
 from tdisc.numerics.arrays import Array, blocks, take_rows
 from tdisc.numerics.moments import Moments
 
-_JITTER = 1e-13  # of the diagonal: under separation the information vanishes in some directions
+JITTER = 1e-13  # of the diagonal: under separation the information vanishes in some directions
 
 
 class Matrix(ABC):
@@ -68,17 +68,18 @@ class Matrix(ABC):
         Raises:
             LinAlgError: If it is not positive definite.
         """
-        from scipy.linalg.lapack import dpotrf, dpotri
-
-        free = np.ix_(self.free, self.free)
-        scale = np.sqrt(np.abs(gram.diagonal()[self.free]) + 1e-200)
-        scales = scale * scale[:, None]
-        root, failed = dpotrf(gram[free] / scales + _JITTER * np.eye(len(scale)))
-        if failed:
-            raise np.linalg.LinAlgError("The Gram matrix is not positive definite.")
-        upper, inverse = dpotri(root)[0], np.zeros_like(gram)
-        inverse[free] = (upper + upper.T - np.diag(upper.diagonal())) / scales
+        if len(self.free) == len(gram):
+            return jittered_inverse(gram, gram.diagonal())
+        free, inverse = np.ix_(self.free, self.free), np.zeros_like(gram)
+        inverse[free] = jittered_inverse(gram[free], gram.diagonal()[self.free])
         return inverse
+
+    def runaway(self, y: Array, highest: float) -> Array:
+        """A theta that is -1 on the levels where `y` is always 0, and 1 where it is `highest`.
+
+        It is only a head start for Newton's method, so a matrix may know of no levels.
+        """
+        return np.zeros(self.width)
 
     def uncentered(self, theta: Array) -> Array:
         """The same index as an intercept and slopes of x itself. It maps columns too."""
@@ -91,6 +92,25 @@ class Matrix(ABC):
 
     def centered(self, intercept: float, coef: Array) -> Array:
         return np.append(intercept + self.center @ coef, coef)
+
+
+def jittered_inverse(gram: Array, diagonal: Array) -> Array:
+    """By Cholesky's method, with the jitter in proportion to `diagonal`."""
+    from scipy.linalg.lapack import dpotrf, dpotri
+
+    scale = 1 / np.sqrt(np.abs(diagonal) + 1e-200)
+    unit = gram * scale
+    unit *= scale[:, None]
+    unit.flat[:: len(unit) + 1] += JITTER
+    factor, failed = dpotrf(unit.T, overwrite_a=True)
+    if failed:
+        raise np.linalg.LinAlgError("The Gram matrix is not positive definite.")
+    upper = dpotri(factor, overwrite_c=True)[0]
+    upper *= scale
+    upper *= scale[:, None]
+    inverse = upper.T + upper
+    inverse.flat[:: len(unit) + 1] /= 2
+    return inverse
 
 
 def root(form: Array) -> Array:

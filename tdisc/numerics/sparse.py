@@ -10,7 +10,7 @@ import numpy as np
 
 from tdisc.numerics.arrays import Array, blocks, cross_products
 from tdisc.numerics.bands import Band, Banded
-from tdisc.numerics.matrix import Dense, Matrix
+from tdisc.numerics.matrix import JITTER, Dense, Matrix, jittered_inverse
 from tdisc.numerics.moments import Moments
 
 _ROUNDING = 1e-10  # of a band's mean square: a variance below it is what cancellation left
@@ -38,6 +38,15 @@ def matrix_of(x: Array | Banded, moments: Moments) -> Matrix:
     center = np.zeros(x.shape[1])
     center[x.columns] = moments.mean[x.columns]
     return Sparse(x, center, np.append(0, moments.independent + 1))
+
+
+def _block(rows: Array, columns: Array) -> tuple[Any, Any]:
+    """As `np.ix_`, but with slices for ascending positions that have no gaps, which is quicker."""
+    one, other = (
+        slice(at[0], at[-1] + 1) if len(at) and at[-1] - at[0] < len(at) else at
+        for at in (rows, columns)
+    )
+    return (one, other) if slice in (type(one), type(other)) else (rows[:, None], columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,15 +105,15 @@ class Sparse(Matrix):
 
     def gram(self, w: Array) -> Array:
         total, full = np.zeros((self.width, self.width)), self._full
-        total[np.ix_(full, full)] = self._dense.gram(w)
+        total[_block(full, full)] = self._dense.gram(w)
         for band in self.x.bands:
             at, crossed = band.columns + 1, (band.csr(w).T @ self._rows)[:-1]
-            total[np.ix_(at, full)], total[np.ix_(full, at)] = crossed, crossed.T
+            total[_block(at, full)], total[_block(full, at)] = crossed, crossed.T
             total[at, at] = crossed[:, 0] if band.values is None else band.sums(band.times(w))
         for one, other, cells in self._pairs():
             table = np.bincount(cells, one.times(other.times(w)), one.size * other.size)
             table, i, j = table.reshape(one.size, -1)[:-1, :-1], one.columns + 1, other.columns + 1
-            total[np.ix_(i, j)], total[np.ix_(j, i)] = table, table.T
+            total[_block(i, j)], total[_block(j, i)] = table, table.T
         return total
 
     def quadratic(self, form: Array) -> Array:
@@ -121,7 +130,7 @@ class Sparse(Matrix):
             values += band.times(band @ form.diagonal()[1:])
         for one, other, cells in self._pairs():
             table, i, j = np.zeros((one.size, other.size)), one.columns + 1, other.columns + 1
-            table[:-1, :-1] = form[np.ix_(i, j)] + form[np.ix_(j, i)].T
+            table[:-1, :-1] = form[_block(i, j)] + form[_block(j, i)].T
             values += one.times(other.times(table.take(cells)))
         return values
 
@@ -142,6 +151,38 @@ class Sparse(Matrix):
             at = np.append(band.columns + 1, 0)[band.codes]
             values += band.times(thetas[groups, at] * (at > 0))
         return values
+
+    def invert(self, gram: Array) -> Array:
+        """A band's own block is diagonal, so only the widest one's Schur complement is factored."""
+        wide, rest = self._split
+        own = gram[wide, wide] * (1 + JITTER) + 1e-200
+        if not len(wide) or own.min() < 0 or np.count_nonzero(gram[_block(wide, wide)]) > len(own):
+            return super().invert(gram)
+        crossed, others = gram[_block(wide, rest)], gram[_block(rest, rest)]
+        ratios = crossed / own[:, None]
+        small = jittered_inverse(others - crossed.T @ ratios, others.diagonal())
+        inverse, left = np.zeros_like(gram), ratios @ small
+        inverse[_block(rest, rest)], inverse[_block(wide, wide)] = small, left @ ratios.T
+        inverse[_block(wide, rest)], inverse[_block(rest, wide)] = -left, -left.T
+        inverse[wide, wide] += 1 / own
+        return inverse
+
+    @cached_property
+    def _split(self) -> tuple[Array, Array]:
+        """The free columns of the widest band, and the other free ones."""
+        widest = max((band.columns for band in self.x.bands), key=len, default=np.arange(0))
+        inside = np.isin(self.free, widest + 1)
+        return self.free[inside], self.free[~inside]
+
+    def runaway(self, y: Array, highest: float) -> Array:
+        theta = np.zeros(self.width)
+        for band in self.x.bands:
+            if band.values is None:
+                counts, sums = (np.bincount(band.codes, w, band.size) for w in (None, y))
+                way = (counts > 0) * (1.0 * (sums / highest == counts) - (sums == 0))
+                theta[0] += way[-1]  # the reference level moves with the intercept
+                theta[band.columns + 1] = (way[:-1] - way[-1]) * (counts[:-1] > 0)
+        return theta
 
     def local(self) -> tuple[Array, Any]:
         """A is a scipy.sparse array, so that its product with a wide matrix reads few rows."""

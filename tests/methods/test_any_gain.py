@@ -164,7 +164,7 @@ def test_awkward_amounts_give_finite_scores(seed, tau, kind):
 
 @pytest.mark.parametrize("method", ["exact", "maxscore", "smoothed_maxscore", "qda"])
 def test_a_width_that_cannot_finish_is_refused_before_the_matrix_is_filled(method, monkeypatch):
-    monkeypatch.delattr(import_module("tdisc.design.prepare"), "fill")
+    monkeypatch.delattr(import_module("tdisc.design.layout"), "fill")
     frame = pd.DataFrame({"g": np.arange(5000) % 900, "y": np.arange(5000) % 7 == 0})
     with pytest.raises(tdisc.TdiscError, match=r"at most .* these 899. Use method='smoothed'"):
         tdisc.fit("y ~ C(g)", frame, method=method)
