@@ -204,6 +204,24 @@ def test_other_methods_and_options_get_the_same_rows(options):
         assert_allclose(ours, full, rtol=1e-4, atol=1e-5)
 
 
+@pytest.mark.parametrize("method", ["logit", "smoothed"])
+def test_small_clusters_keep_their_sums_sparse(method):
+    frame = panel(n=3000, firms=130)
+    frame.loc[:6, "g"] = "small"  # its clusters have so much leverage that each is solved alone
+    frame.loc[:6, "y"] = [0, 1, 0, 1, 0, 1, 1]
+
+    def figures():
+        res = tdisc.fit("y ~ x + g + h", frame, method=method, groups="home")
+        return res.bse, res.pvalues, np.log(res._coefficients.chance_pvalue)
+
+    for ours, full in zip(*both(figures), strict=True):
+        assert_allclose(ours, full, rtol=1e-4, atol=1e-6)
+    with stored(True):
+        sample = prepare("y ~ x + g + h", frame, groups="home", sparse=True).sample
+    sums = sample.matrix.compact_sums(sample.y, sample.groups)
+    assert_allclose(sums.toarray(), sample.matrix.group_sums(sample.y, sample.groups))
+
+
 def test_new_rows_that_cannot_be_scored():
     frame = panel()
     new = frame[:20].copy()

@@ -146,9 +146,17 @@ class Sample:
         whitening[0, 1:] = (self.matrix.center - self.tame_moments.mean) @ whitening[1:, 1:]
         return whitening / np.sqrt(self.tame_w.sum())
 
+    @property
+    def gram(self) -> Array:
+        """X' diag(tame_w) X, from the moments."""
+        mean = np.append(1, self.tame_moments.mean - self.matrix.center)
+        gram = np.outer(mean, mean)
+        gram[1:, 1:] += self.tame_moments.cov
+        return gram * self.tame_w.sum()
+
     @cached_property
     def inverse(self) -> Array:
-        """Of the Gram matrix under `tame_w`."""
+        """Of `gram`."""
         return self.whitening @ self.whitening.T
 
     @cached_property

@@ -16,6 +16,7 @@ from tdisc.core.folds import stratified_labels
 from tdisc.core.sample import Sample
 from tdisc.methods.base import Candidate
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.cluster_sums import Sums, in_full, side_by_side
 
 FEWEST_CLUSTERS = 5  # with fewer, no signal however strong could reach 5% by flipping signs
 _DECISIVE = 1e-3  # below the smallest level that tables mark, so the costlier test is skipped
@@ -38,10 +39,10 @@ def chance_pvalue(candidate: Candidate, test: Callable[[Sample], float] | None =
 def score_test(sample: Sample) -> float:
     """The regression's score test, with the larger of its pooled and its robust variance."""
     mean = np.average(sample.gain, weights=sample.tame_w)
-    return score_pvalue(sample, sample.n, *score_terms(sample, mean))
+    return score_pvalue(sample, sample.n, *score_terms(sample, mean, compact=True))
 
 
-def score_terms(sample: Sample, mean: float) -> tuple[Array, float, Array]:
+def score_terms(sample: Sample, mean: float, compact: bool = False) -> tuple[Array, float, Sums]:
     """The score, the squared residuals, and the rows' outer products or else each cluster's
     weight and score. All are sums over the rows."""
     matrix, w, groups = sample.matrix, sample.tame_w, sample.groups
@@ -49,11 +50,12 @@ def score_terms(sample: Sample, mean: float) -> tuple[Array, float, Array]:
     if groups is None:
         spread = matrix.gram(residual**2)
     else:
-        spread = np.column_stack([np.bincount(groups, w), matrix.group_sums(residual, groups)])
+        sums = (matrix.compact_sums if compact else matrix.group_sums)(residual, groups)
+        spread = side_by_side([np.bincount(groups, w)[:, None], sums])
     return matrix.sums(residual), float(residual @ residual), spread
 
 
-def score_pvalue(sample: Sample, n: int, score: Array, squares: float, spread: Array) -> float:
+def score_pvalue(sample: Sample, n: int, score: Array, squares: float, spread: Sums) -> float:
     """From the `score_terms` of `n` rows that have this sample's moments."""
     whitening = sample.whitening[:, 1:]
     score, pooled = score @ whitening, squares / sample.tame_w.sum()
@@ -62,8 +64,8 @@ def score_pvalue(sample: Sample, n: int, score: Array, squares: float, spread: A
         units, robust = n, whitening.T @ spread @ whitening
         robust -= np.outer(score, score) / units
     else:
-        sums = spread[:, 1:] @ whitening - np.outer(spread[:, 0] / spread[:, 0].sum(), score)
-        units, robust = len(sums), sums.T @ sums
+        centering = np.vstack([-score / spread[:, [0]].sum(), whitening])
+        units, robust = spread.shape[0], centering.T @ in_full(spread.T @ spread) @ centering
     robust *= units / (units - 1)
     if units <= 2 * rank + 1:  # too few to estimate a covariance, so each column is tried alone
         varies, moments = sample.tame_moments.varies, sample.tame_moments

@@ -8,6 +8,7 @@ import numpy as np
 
 from tdisc.core.sample import Sample
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.cluster_sums import Sums, dots, in_full, times, with_rows
 from tdisc.numerics.equations import Regression
 from tdisc.numerics.matrix import Matrix, root
 
@@ -27,28 +28,29 @@ def row_factors(regression: Regression) -> Array:
     return _inflation(regression.leverage)
 
 
-def cluster_scores(regression: Regression, sums: Array, groups: Array) -> Array:
+def cluster_scores(regression: Regression, sums: Sums, groups: Array) -> Sums:
     """`sums`, which are clusters by equations, adjusted."""
     matrix, inverse, curvature = regression.matrix, regression.inverse, regression.curvature
-    adjusted, left = sums, np.arange(len(sums))
-    if len(sums) > _MANY:
-        moves = sums @ inverse
-        size = np.abs(np.vecdot(moves, sums))
+    adjusted, left = sums, np.arange(sums.shape[0])
+    if len(left) > _MANY:
+        summed = matrix.group_sums if isinstance(sums, np.ndarray) else matrix.compact_sums
+        moves = times(sums, inverse)
+        size = np.abs(dots(moves, sums))
         for _ in range(_TERMS):  # (I - H)^-1 = I + H + H^2 + ...
-            term = matrix.group_sums(curvature * matrix.group_products(moves, groups), groups)
-            adjusted, moves = adjusted + term, term @ inverse
-            last = np.abs(np.vecdot(moves, term))
+            term = summed(curvature * matrix.group_products(moves, groups), groups)
+            adjusted, moves = adjusted + term, times(term, inverse)
+            last = np.abs(dots(moves, term))
             # The next term is about this one times its ratio to the first.
             left = np.flatnonzero(last > _TOLERANCE * (size + size.mean()))
             if not len(left):
                 return adjusted
-    adjusted = adjusted.copy()
-    for cluster, rows in zip(left, _members(groups, left), strict=True):
+    solved = in_full(sums[left])
+    for score, rows in zip(solved, _members(groups, left), strict=True):
         lift, own, axes, leverage = _hat(matrix[rows], curvature[rows], inverse)
-        move = lift @ inverse @ sums[cluster]
+        move = lift @ inverse @ score
         move += axes @ (_inflation(leverage) * (axes.T @ own @ move))
-        adjusted[cluster] = sums[cluster] + lift.T @ own @ move
-    return adjusted
+        score += lift.T @ (own @ move)
+    return with_rows(adjusted, left, solved)
 
 
 def _members(groups: Array, wanted: Array) -> list[Array]:

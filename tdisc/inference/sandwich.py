@@ -8,6 +8,7 @@ from tdisc.core.sample import Sample
 from tdisc.inference import jackknife
 from tdisc.methods.base import LEAVE_OUT
 from tdisc.numerics.arrays import Array, blocks
+from tdisc.numerics.cluster_sums import Sums, in_full, side_by_side
 from tdisc.numerics.equations import Equations
 
 
@@ -59,27 +60,37 @@ def _over_rows(parts: Sequence[Equations], n: int, leave_out: bool) -> Array:
 
 
 def _over_clusters(parts: Sequence[Equations], groups: Array, leave_out: bool) -> Array:
-    return over_cluster_sums(parts, (cluster_sums(e, groups) for e in parts), groups, leave_out)
+    totals = (cluster_sums(e, groups, compact=True) for e in parts)
+    return over_cluster_sums(parts, totals, groups, leave_out)
 
 
 def over_cluster_sums(
-    parts: Sequence[Equations], totals: Iterable[Array], groups: Array, leave_out: bool
+    parts: Sequence[Equations], totals: Iterable[Sums], groups: Array, leave_out: bool
 ) -> Array:
     """From each part's scores by cluster. Clusters beyond those in `groups` have no leverage."""
-    moves, seen = np.zeros(1), int(groups.max()) + 1
+    adjusted, seen = [], int(groups.max()) + 1
     for part, sums in zip(parts, totals, strict=True):
-        count = len(sums)
+        count = sums.shape[0]
         if leave_out and part.regression is not None:
-            sums[:seen] = jackknife.cluster_scores(part.regression, sums[:seen], groups)
+            own = jackknife.cluster_scores(part.regression, sums[:seen], groups)
+            sums = own if seen == count else np.vstack([own, sums[seen:]])
         elif leave_out:  # as for a mean, each cluster's leverage is its share of the clusters
             sums *= count / (count - 1)
-        moves = moves + sums @ part.bread.T
-    return moves.T @ moves * ((count - 1) / count if leave_out else count / (count - 1))
+        adjusted.append(sums)
+    scores, bread = side_by_side(adjusted), np.hstack([e.bread for e in parts])
+    if isinstance(scores, np.ndarray):
+        moves = scores @ bread.T
+        cov = moves.T @ moves
+    else:
+        cov = bread @ in_full(scores.T @ scores) @ bread.T
+        cov = (cov + cov.T) / 2
+    return cov * ((count - 1) / count if leave_out else count / (count - 1))
 
 
-def cluster_sums(part: Equations, groups: Array) -> Array:
+def cluster_sums(part: Equations, groups: Array, compact: bool = False) -> Sums:
     if part.scores is None and part.regression is not None:
-        return part.regression.matrix.group_sums(part.regression.residual, groups)
+        matrix, residual = part.regression.matrix, part.regression.residual
+        return (matrix.compact_sums if compact else matrix.group_sums)(residual, groups)
     sums = np.zeros((part.bread.shape[1], groups.max() + 1))
     for rows in blocks(len(groups), len(sums)):
         for total, column in zip(sums, part.rows(rows).T, strict=True):

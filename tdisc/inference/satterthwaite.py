@@ -6,7 +6,7 @@ few clusters, or a few expected events, carry the statistic.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ import numpy as np
 from tdisc.numerics.arrays import Array, blocks
 from tdisc.numerics.equations import Equations
 from tdisc.numerics.matrix import root
+
+_CELLS = 10**7  # statistics by clusters that are held at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +58,10 @@ def _degrees(square: Any, normal: Any, excess: Any, groups: Array | None) -> Arr
 def degrees_of_freedom(parts: Sequence[Equations], noise: Noise, groups: Array | None) -> Array:
     """One for each statistic."""
     k, n = len(parts[0].bread), len(noise.variance)
+    if groups is not None and k > 1 and k * groups.max() > _CELLS:
+        halves = (slice(k // 2), slice(k // 2, k))
+        each = ([replace(e, bread=e.bread[half]) for e in parts] for half in halves)
+        return np.concatenate([degrees_of_freedom(some, noise, groups) for some in each])
     total, normal, excess = np.zeros((3, k))
     clusters = np.zeros((k, 0 if groups is None else groups.max() + 1))
     for rows in blocks(n, k):

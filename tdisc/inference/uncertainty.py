@@ -1,7 +1,7 @@
 """The sampling error of one fit's statistics: its intercept, its coefficients, its threshold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -184,6 +184,15 @@ class Uncertainty:
         if not self._adjusted:
             return np.full(len(self.fixed), self.nominal_dof)
         return self._dof(self._equations)
+
+    def dof_among(self, wanted: Array) -> Array:
+        """As `dof`, which is NaN where not `wanted` if that saves work: each takes a pass."""
+        if not self._adjusted or wanted.mean() > 0.5 or "dof" in vars(self):
+            return self.dof
+        dof = np.full(len(wanted), np.nan)
+        if wanted.any():
+            dof[wanted] = self._dof([replace(e, bread=e.bread[wanted]) for e in self._equations])
+        return dof
 
     @cached_property
     def threshold_dof(self) -> float:

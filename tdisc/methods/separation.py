@@ -46,7 +46,7 @@ class Separation:
             return None
         lost = whitening @ np.linalg.qr(lost)[0]
         # The lost directions are given a unit of information, which then leaves the inverse again.
-        filling = matrix.gram(sample.tame_w) @ lost
+        filling = sample.gram @ lost
         inverse = matrix.invert(matrix.gram(point.curvature) + usual * filling @ filling.T)
         inverse -= lost @ lost.T / usual
         return cls(matrix.involves(lost, sample.tame_moments.sd), inverse)
@@ -91,9 +91,14 @@ def unbounded_log_odds(sample: Sample) -> Array:
 
 def _has_pure_level(sample: Sample) -> bool:
     """Whether a combination of columns is constant in one class. That is quicker than a logit."""
-    matrix, whitening, w = sample.matrix, sample.whitening, sample.tame_w
+    matrix = sample.matrix
     if matrix.runaway(sample.y, 1.0).any():
         return True
     rarer = np.flatnonzero(sample.y == (sample.rate < 0.5))
-    shares = whitening.T @ matrix[rarer].gram(w[rarer]) @ whitening
-    return any(_null_space(own, 1e-9).size for own in (shares, np.eye(len(shares)) - shares))
+    whole, own = sample.gram, matrix[rarer].gram(sample.tame_w[rarer])
+    try:  # each class has over 1e-9 of the sum of squares in every direction
+        matrix.invert(own - 1e-9 * whole)
+        matrix.invert((1 - 1e-9) * whole - own)
+    except np.linalg.LinAlgError:
+        return True
+    return False

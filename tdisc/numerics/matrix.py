@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tdisc.numerics.arrays import Array, blocks, take_rows
+from tdisc.numerics.cluster_sums import Sums
 from tdisc.numerics.moments import Moments
 
 JITTER = 1e-13  # of the diagonal: under separation the information vanishes in some directions
@@ -50,8 +51,12 @@ class Matrix(ABC):
     def group_sums(self, w: Array, groups: Array) -> Array:
         """w X within each group: groups by columns."""
 
+    def compact_sums(self, w: Array, groups: Array) -> Sums:
+        """`group_sums`, as a scipy.sparse array if nearly all of them are zero."""
+        return self.group_sums(w, groups)
+
     @abstractmethod
-    def group_products(self, thetas: Array, groups: Array) -> Array:
+    def group_products(self, thetas: Sums, groups: Array) -> Array:
         """Each row times its own group's row of `thetas`."""
 
     @abstractmethod

@@ -10,10 +10,12 @@ import numpy as np
 
 from tdisc.numerics.arrays import Array, blocks, cross_products
 from tdisc.numerics.bands import Band, Banded
+from tdisc.numerics.cluster_sums import Sums, in_full
 from tdisc.numerics.matrix import JITTER, Dense, Matrix, jittered_inverse
 from tdisc.numerics.moments import Moments
 
 _ROUNDING = 1e-10  # of a band's mean square: a variance below it is what cancellation left
+_SPARSER = 8  # clusters' sums stay sparse if they have entries in one of this many columns
 
 
 def moments_of(x: Array | Banded, w: Array) -> Moments:
@@ -145,8 +147,22 @@ class Sparse(Matrix):
             sums[:, band.columns + 1] = table.reshape(len(sums), -1)[:, :-1]
         return sums
 
-    def group_products(self, thetas: Array, groups: Array) -> Array:
-        values = self._dense.group_products(thetas[:, self._full], groups)
+    def compact_sums(self, w: Array, groups: Array) -> Sums:
+        from scipy.sparse import csr_array
+
+        count, bands = int(groups.max()) + 1, self.x.bands
+        if _SPARSER * (len(self._full) + len(bands) * len(self) / count) > self.width:
+            return self.group_sums(w, groups)
+        dense = self._dense.group_sums(w, groups)
+        entries = [(dense.T, np.tile(np.arange(count), len(self._full)), self._full.repeat(count))]
+        for band in bands:
+            rows = np.flatnonzero(band.codes < len(band.columns))
+            entries.append((band.times(w)[rows], groups[rows], band.columns[band.codes[rows]] + 1))
+        values, i, j = (np.concatenate(parts, axis=None) for parts in zip(*entries, strict=True))
+        return csr_array((values, (i, j)), shape=(count, self.width))
+
+    def group_products(self, thetas: Sums, groups: Array) -> Array:
+        values = self._dense.group_products(in_full(thetas[:, self._full]), groups)
         for band in self.x.bands:
             at = np.append(band.columns + 1, 0)[band.codes]
             values += band.times(thetas[groups, at] * (at > 0))

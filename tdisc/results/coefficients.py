@@ -169,10 +169,14 @@ class Coefficients:
         """The coefficients' part of a vector like `theta`."""
         return pd.Series(values[1:], self.names, copy=True)
 
-    def table(self, alpha: float = 0.05) -> pd.DataFrame:
-        """`coef`, `error`, `t`, `dof`, `p`, `lower`, `upper` and `fixed`, the intercept first."""
+    def table(self, alpha: float = 0.05, wanted: Array | None = None) -> pd.DataFrame:
+        """`coef`, `error`, `t`, `dof`, `p`, `lower`, `upper` and `fixed`, the intercept first.
+
+        Rows outside the mask `wanted` may lack their tests.
+        """
         uncertainty = self.uncertainty
-        columns = self.tested(self.theta, self.errors, uncertainty.dof, alpha)
+        dof = uncertainty.dof if wanted is None else uncertainty.dof_among(wanted)
+        columns = self.tested(self.theta, self.errors, dof, alpha)
         return pd.DataFrame(columns | {"fixed": uncertainty.fixed}, ["Intercept", *self.names])
 
     def tested(self, coef: Array, error: Array, dof: Array, alpha: float) -> dict[str, Array]:

@@ -1,5 +1,7 @@
 """A fit's coefficients as summaries, tables and figures show them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -9,18 +11,25 @@ from tdisc.numerics.arrays import Array, blocks
 from tdisc.results.interpretation import withheld
 from tdisc.results.margins import marginal_effects
 from tdisc.results.protocol import Fitted
+from tdisc.results.terms import keys
 
 
 def estimates(
-    fit: Fitted, alpha: float = 0.05, *, standardize: bool = False, margeff: bool = False
+    fit: Fitted,
+    alpha: float = 0.05,
+    *,
+    standardize: bool = False,
+    margeff: bool = False,
+    shown: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """`coef`, `error`, `t`, `dof`, `p`, `lower`, `upper` and `fixed`, the intercept first.
 
     What is withheld is NaN, and so is an estimate that separation sends off to infinity. With
-    `standardize`, each is per standard deviation of its column, which is taken as known.
+    `standardize`, each is per standard deviation of its column, which is taken as known. Only
+    the rows whose keys are `shown` are sure to have tests and limits.
     """
     source = fit._coefficients.on_link if margeff else fit._coefficients
-    frame = source.table(alpha)
+    frame = source.table(alpha, None if shown is None else pd.Index(keys(fit)).isin(shown))
     if margeff:
         effects = marginal_effects(source).table(alpha)
         frame.iloc[1:, frame.columns.get_indexer(effects.columns)] = effects.to_numpy()

@@ -69,12 +69,13 @@ def _held_out(fit: Fitted, cv: Any, alpha: float) -> tuple[Comparison | None, st
 
 
 def _coefficients(fit: Fitted, keys: list[str], alpha: float) -> Table:
-    own = estimates(fit, alpha).iloc[pd.Index(terms.keys(fit)).get_indexer(pd.Index(keys))]
+    places = pd.Index(terms.keys(fit)).get_indexer(pd.Index(keys))
+    own = estimates(fit, alpha, shown=keys).iloc[places]
     table = coefficient_table(own, alpha, fit.design.sample.groups is not None)
     other = fit.baseline_rule
     if other is fit or not has_estimates(other):
         return table
-    beside = dict(zip(terms.keys(other), estimates(other).itertuples(), strict=True))
+    beside = dict(zip(terms.keys(other), estimates(other, shown=()).itertuples(), strict=True))
     rows = [
         [*row, *(estimate_cells(beside[key], "n.e.") if key in beside else ["", ""])]
         for key, row in zip(keys, table.rows, strict=True)

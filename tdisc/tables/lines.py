@@ -56,7 +56,7 @@ class Style:
 def coefficients(
     fits: Sequence[Results], known: terms.Terms, keys: Sequence[str], style: Style
 ) -> Iterator[Line]:
-    own = [_estimates(fit, style) for fit in fits]
+    own = [_estimates(fit, style, keys) for fit in fits]
     for key in keys:
         found = [rows.get(key) for rows in own]
         cells, beneath = zip(*(_cells(row, style) for row in found), strict=True)
@@ -67,11 +67,13 @@ def coefficients(
         yield Line(terms.label(known.names[key], style.labels), cells, figures, beneath)
 
 
-def _estimates(fit: Results, style: Style) -> dict[str, Any]:
+def _estimates(fit: Results, style: Style, shown: Sequence[str]) -> dict[str, Any]:
     if not fit.cov_type:
         return {}
     keys, usable = terms.keys(fit), has_estimates(fit)
-    frame = estimates(fit, standardize=style.standardize, margeff=style.margeff and usable)
+    frame = estimates(
+        fit, standardize=style.standardize, margeff=style.margeff and usable, shown=shown
+    )
     if not usable:
         frame["coef"] = math.nan
     first = int(fit.normalize != "link" or style.margeff)  # then there is no intercept
