@@ -43,22 +43,38 @@ def against(case, ours, theirs, peer, target=None):
     return row | {"ratio": f"{ours / theirs:.2f}"} | ({"target": f"{target:g}"} if target else {})
 
 
-def summary(formula, frame):
-    return seconds(lambda: tdisc.fit(formula, frame).summary().as_text())
+def summaries(formula, frame):
+    """The times of a fit with its printed summary: ours, and the logit's."""
+    fits = (lambda: tdisc.fit(formula, frame), lambda: smf.logit(formula, frame).fit(disp=False))
+    return [seconds(lambda new=new: new().summary().as_text()) for new in fits]
+
+
+def with_gains(frame):
+    """The frame with a count `amount` and a randomised treatment `d`."""
+    rng = np.random.default_rng(0)
+    amount = rng.poisson(np.exp(0.3 * frame.x0 + frame.y))
+    return frame.assign(amount=amount, d=rng.integers(2, size=len(frame)))
 
 
 def targets():
     for n, p, limits in (
-        (1_000_000, 20, {"smoothed": 0.5, "gauc": 1, "lda": 0.25, "summary": 4}),
+        (1_000_000, 20, {"smoothed": 0.5, "gauc": 1, "lda": 0.25, "summary": 1}),
         (6_000, 2, {"smoothed": 3, "gauc": 3, "lda": 0.5, "summary": 40}),
         (6_000, 20, {"gauc": 3, "lda": 0.5, "summary": 40}),
     ):
         formula, frame = frame_of(n, p) if p > 2 else ("y ~ x1 + x2", tdisc.datasets.example1(n))
         peer = logit(formula, frame)
         for job, limit in limits.items():
-            ours = summary(formula, frame) if job == "summary" else fit(formula, frame, method=job)
-            yield against(f"{job}, {n:,} x {p}", ours, peer, "logit", limit)
+            if job == "summary":
+                times, name = summaries(formula, frame), "logit's summary"
+            else:
+                times, name = (fit(formula, frame, method=job), peer), "logit"
+            yield against(f"{job}, {n:,} x {p}", *times, name, limit)
         if n > 10_000:
+            counts = "amount" + formula[1:], with_gains(frame)
+            poisson = seconds(lambda counts=counts: smf.poisson(*counts).fit(disp=False).bse)
+            ours = fit(*counts, outcome="amount")
+            yield against(f"amounts, {n:,} x {p}", ours, poisson, "Poisson", 0.5)
             for u in ("approx", "upper", "optimal"):
                 ours = fit(formula, frame, method="gauc", u=u)
                 yield against(f"gauc {u}, {n:,} x {p}", ours, peer, "logit", 3)
@@ -182,10 +198,18 @@ def calls():
         "two fits and `table`": lambda new: tdisc.table([new(), new(method="lda")]).as_latex(),
         "fit and 199 replicates": lambda new: new(cov_type="bootstrap", replicates=199).bse,
         "fit and `path()`": lambda new: new().path(),
+        "fit and `best_tau()`": lambda new: new().best_tau(benefit=5, unit_cost=1),
+        "fit and `get_margeff()`": lambda new: new().get_margeff().summary(),
+        "fit and `predict_proba()`": lambda new: new().predict_proba(),
+        "fit and `reasons()`": lambda new: new().reasons(),
+        "costs: fit and `summary()`": lambda new: new(cost="w").summary().as_text(),
+        "treatment: fit and `bse`": lambda new: new(treatment="d").bse,
+        "treatment: fit and `summary()`": lambda new: new(treatment="d").summary().as_text(),
         "fit and `plots.roc`": lambda new: drawn(tdisc.plots.roc, new()),
         "fit and `plots.coefficients`": lambda new: drawn(tdisc.plots.coefficients, new()),
     }
     data = {f"{n:,} x 10": frame_of(n, 10) for n in (6_000, 200_000)}
+    data = {size: (formula, with_gains(frame)) for size, (formula, frame) in data.items()}
     yield {"call": "statsmodels' logit"} | {k: shown(logit(*pair)) for k, pair in data.items()}
     for name, job in jobs.items():
         yield {"call": name} | {
