@@ -43,7 +43,7 @@ print(res.summary())
 # The TOC curve shows the held-out effect in the top share, less the average effect, at each share.
 
 # %%
-tdisc.plots.toc(res, taus=[k / 10 for k in range(1, 11)])
+tdisc.plots.toc(res, taus=[k / 10 for k in range(1, 10)])
 
 # %% [markdown]
 # Its band holds zero. A curved rule does not change the finding, nor does estimating the
