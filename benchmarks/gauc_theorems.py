@@ -117,7 +117,7 @@ def real(_):
         fits["logit"] = fits["auc"].logit
         y = fits["auc"].design.sample.y
         cells = {
-            u: f"{roc_auc_score(y, res.predict()):.4f}" + "*" * bool(res.bse.isna().any())
+            u: f"{roc_auc_score(y, res.predict().dropna()):.4f}" + "*" * bool(res.bse.isna().any())
             for u, res in fits.items()
         }
         rows.append({"data": name, **cells})
