@@ -10,12 +10,13 @@ import numpy as np
 from tdisc.numerics.arrays import Array, row_sums, take_rows
 from tdisc.numerics.bands import Banded
 from tdisc.numerics.families import GAUSSIAN, LOGISTIC, Family
-from tdisc.numerics.far_rows import fade
+from tdisc.numerics.far_rows import fade, far_bounds
 from tdisc.numerics.matrix import Matrix
 from tdisc.numerics.moments import Moments
 from tdisc.numerics.sparse import matrix_of, moments_of
 
-_TAIL = 0.1  # the largest amounts form a stratum, so that every fold and subsample has its share
+TAIL = 0.1  # the largest amounts form a stratum, so that every fold and subsample has its share
+STRATUM_GAP = 4  # between the strata's keys, each of which spans less
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +89,7 @@ class Sample:
         x = x if isinstance(x, Banded) else np.asfortranarray(x, dtype=float)
         y = np.asarray(y, dtype=float)
         w = np.ones(len(y)) if w is None else w / np.mean(w)
-        stratum = (y > np.quantile(y, 1 - _TAIL) if amount else y).astype(np.int8)
+        stratum = (y > np.quantile(y, 1 - TAIL) if amount else y).astype(np.int8)
         if assignment is not None:
             stratum += 2 * assignment.treated.astype(np.int8)
         binary = not amount and cost is None and assignment is None
@@ -126,7 +127,7 @@ class Sample:
     @cached_property
     def tame_w(self) -> Array:
         """The weights with far rows faded out; `w` itself when there are none."""
-        factor = fade(self.x, self.w, self.moments)
+        factor = fade(self.x, far_bounds(self.x, self.w, self.moments, self.n))
         return self.w if factor is None else self.w * factor
 
     @cached_property
@@ -175,17 +176,22 @@ class Sample:
 
         Whatever is drawn along it is the same for any row order and any units.
         """
+        key = self.keys(*(0.0, 1.0) if self.binary else (self.y.mean(), self.y.std()))
+        if self.groups is not None:
+            key += cluster_keys(np.bincount(self.groups, key))[self.groups]
+        return np.argsort(key)
+
+    def keys(self, mean: float, sd: float) -> Array:
+        """What `order` sorts, but for the clusters. It takes the outcome's mean and spread."""
         moments = self.tame_moments
         mix = np.sin(np.arange(1.0, self.p + 1) ** 2) / np.where(moments.varies, moments.sd, np.inf)
         key = row_sums(self.x, mix) - moments.mean @ mix
-        key = np.arctan(key) + 4 * self.stratum + 1e-9 * self.w
+        key = np.arctan(key) + STRATUM_GAP * self.stratum + 1e-9 * self.w
         if not self.binary:
-            key += 1e-8 * np.arctan((self.y - self.y.mean()) / (self.y.std() or 1.0))
+            key += 1e-8 * np.arctan((self.y - mean) / (sd or 1.0))
         for size, values in ((3e-9, self.cost), *self._assignment_keys()):
             key += 0 if values is None else size * np.arctan(values / (np.abs(values).mean() or 1))
-        if self.groups is not None:  # equal rows of different clusters are told apart by those
-            key += 1e-7 * np.sin(np.bincount(self.groups, key))[self.groups]
-        return np.argsort(key)
+        return key
 
     def _assignment_keys(self) -> Iterator[tuple[float, Array | None]]:
         """What else tells apart rows with equal columns, each with its weight in `order`."""
@@ -221,15 +227,25 @@ class Sample:
         for members in np.split(self.order, np.cumsum(sizes)[:-1]):
             share = np.ones(len(members))
             if len(members) > per_class:
-                total = np.cumsum(self.w[members])
-                step = total[-1] / per_class
-                hits = np.searchsorted(total, (np.arange(per_class) + 0.382) * step)
-                hits, times = np.unique(hits, return_counts=True)
+                hits, times, step = even_steps(self.w[members], per_class)
                 members = members[hits]
                 share = times * step / self.w[members]
             rows.append(members)
             counts.append(share)
         return self.take(np.concatenate(rows), np.concatenate(counts))
+
+
+def cluster_keys(sums: Array) -> Array:
+    """Equal rows of different clusters are told apart by the sums of those clusters' keys."""
+    return 1e-7 * np.sin(sums)
+
+
+def even_steps(w: Array, count: int) -> tuple[Array, Array, float]:
+    """A systematic sample: the rows on which steps of weight end, how many on each, the step."""
+    total = np.cumsum(w)
+    step = total[-1] / count
+    hits = np.searchsorted(total, (np.arange(count) + 0.382) * step)
+    return *np.unique(hits, return_counts=True), step
 
 
 def _take(values: Array | None, rows: Array) -> Array | None:

@@ -109,13 +109,18 @@ class Calibrated(Scale):
             return _UNRELATED
         return cls(kind="link", factor=factor, intercept=intercept, point=point, scores=scores)
 
-    def carry(self, own: list[Equations], scorer: Parametric, sample: Sample) -> list[Equations]:
-        point, line, k = self.point, self.point.glm.matrix, len(scorer.coef)
+    def sums(self, scorer: Parametric, sample: Sample) -> Array:
+        """The terms' sums under the residuals' slopes, those times the score, and the residuals."""
+        point, line = self.point, self.point.glm.matrix
         slope = point.curvature + (point.tilt if isinstance(point, WindowPoint) else 0)
         # The residuals sum to zero, but a column such as a year would magnify their rounding.
         residual = point.residual - point.glm.w * (point.residual.sum() / point.glm.w.sum())
         weights = [slope, slope * (self.scores - line.center[0]), residual]
-        sums = feature_sums(scorer, sample, np.array(weights))
+        return feature_sums(scorer, sample, np.array(weights))
+
+    def carry(self, own: list[Equations], scorer: Parametric, sample: Sample) -> list[Equations]:
+        point, line, k = self.point, self.point.glm.matrix, len(scorer.coef)
+        sums = self.sums(scorer, sample)
         # How the two equations change with the coefficients, through every row's score.
         change = -self.factor * sums[:2]
         change[1] += sums[2]

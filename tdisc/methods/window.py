@@ -73,7 +73,7 @@ def _width(clump: float, kurtosis: float) -> float:
     return float(max(clumped, tailed))
 
 
-def _design_effect(sample: Sample) -> float:
+def design_effect(sample: Sample) -> float:
     """The factor by which unequal weights raise a regression's variance."""
     noise = sample.w * (sample.gain - sample.rate) ** 2 + 1e-100
     return float(noise @ sample.w / noise.sum())
@@ -113,14 +113,17 @@ class Window:
             noise = max(share @ squares[near], overall)
             kurtosis += np.average((squares / overall) ** 2, weights=glm.w) - 3
             unit = float(np.sqrt(noise)) / _NOISE_PER_UNIT
-        cov = pilot.inverse * (noise * _design_effect(sample))
+        cov = pilot.inverse * (noise * design_effect(sample))
         error = np.sqrt(np.sum(glm.matrix[near].gram(share) * cov))
         h = _width(_largest_clump(sample), kurtosis) * np.sqrt(unit * error)
         return cls(tau, float(h), unit, np.abs(glm.matrix.quadratic(cov)), sample.w, cov)
 
-    def enlarged(self, subsample: Sample, sample: Sample) -> "Window":
-        """From a window for a subsample, the window for the whole sample."""
-        ratio = (_design_effect(sample) / sample.n) / (_design_effect(subsample) / subsample.n)
+    def enlarged(self, subsample: Sample, sample: Sample, variance: float) -> "Window":
+        """From a window for a subsample, the window for the whole sample.
+
+        `variance` is the whole's design effect over its number of rows.
+        """
+        ratio = variance / (design_effect(subsample) / subsample.n)
         shift = np.eye(sample.matrix.width)
         shift[0, 1:] = sample.matrix.center - subsample.matrix.center
         cov = ratio * shift @ self.cov @ shift.T

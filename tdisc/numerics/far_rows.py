@@ -1,5 +1,7 @@
 """Rows so far out that they alone would decide a slope, such as a code of 1e6."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tdisc.numerics.arrays import Array
@@ -12,8 +14,20 @@ _FEW = 0.005  # a larger share of the rows is evidence in its own right, however
 _MOST_LEFT_OUT = 10  # one in this many of a column's values that are not zero
 
 
-def fade(x: Array, w: Array, moments: Moments) -> Array | None:
-    """Mallows weights: 1 for an ordinary row, falling to 0 for a far one. None if all are 1.
+#: A column, its centre, and the distance from it beyond which a value is far.
+Bound = tuple[int, float, float]
+
+
+def fade(x: Array, bounds: Sequence[Bound]) -> Array | None:
+    """Mallows weights: 1 for an ordinary row, falling to 0 for a far one. None if all are 1."""
+    excess = np.ones(len(x) if bounds else 1)
+    for j, center, radius in bounds:
+        np.maximum(excess, np.abs(x[:, j] - center) / radius, out=excess)
+    return excess**-4.0 if excess.max() > 1 else None
+
+
+def far_bounds(x: Array, w: Array, moments: Moments, total: int) -> list[Bound]:
+    """The columns that may have far values, in a sample that stands for `total` rows.
 
     A value is judged by the leverage that it would have among the column's other values, the
     few farthest left out so that they cannot mask one another. Large values that many rows
@@ -21,7 +35,7 @@ def fade(x: Array, w: Array, moments: Moments) -> Array | None:
     """
     n = len(x)
     few = max(1, int(_FEW * n))
-    limit = max(_NEAREST, np.sqrt(n * _LEVERAGE / (1 - _LEVERAGE)))
+    limit = max(_NEAREST, np.sqrt(total * _LEVERAGE / (1 - _LEVERAGE)))
     reach = np.maximum(x.max(axis=0) - moments.mean, moments.mean - x.min(axis=0))
 
     def seems_far(columns: Array | slice, left_out: Array | int) -> Array:
@@ -37,12 +51,12 @@ def fade(x: Array, w: Array, moments: Moments) -> Array | None:
     # A rare level's slope is a column of mostly zeros. Its ordinary values must stay as the scale.
     left_out = np.clip(counts // _MOST_LEFT_OUT, 1, few)
     judged = (counts > few) & seems_far(suspects, left_out)
-    excess = np.ones(n)
+    bounds = []
     for j, count in zip(suspects[judged], left_out[judged], strict=True):
         column = x[:, j]
         distance = np.abs(column - moments.mean[j])
         inside = distance <= np.partition(distance, -count - 1)[-count - 1]
         rest = Moments.of(column[:, None], w * inside)
         if rest.varies[0]:  # otherwise it is a rare dummy
-            np.maximum(excess, np.abs(column - rest.mean[0]) / (limit * rest.sd[0]), out=excess)
-    return excess**-4.0 if excess.max() > 1 else None
+            bounds.append((j, rest.mean[0], limit * rest.sd[0]))
+    return bounds

@@ -45,7 +45,8 @@ class WholeCoefficients(Coefficients):
 
     @cached_property
     def cut(self) -> Cut:
-        return Cut.of(self.source, self.score, self.candidate.tau)
+        score = self.score
+        return Cut.of(self.source, lambda rows: (score(rows.x), rows.w), self.candidate.tau)
 
     @cached_property
     def threshold(self) -> float:
@@ -55,7 +56,7 @@ class WholeCoefficients(Coefficients):
     def totals(self) -> Totals:
         source = self.source
         clusters = () if source.clusters is None else (len(source.clusters),)
-        return Totals(source.positives, clusters, self.cut.tied)
+        return Totals(source.outcome[0] * source.n, clusters, self.cut.tied)
 
     @cached_property
     def on_link(self) -> Coefficients:

@@ -15,10 +15,12 @@ from tdisc.design.tables import Table
 from tdisc.design.terms.translate import translated
 from tdisc.errors import TdiscError, warn
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.far_rows import Bound, fade, far_bounds
 from tdisc.numerics.moments import Moments
+from tdisc.numerics.sparse import moments_of
 from tdisc.partitioned.passes import Partitions
 from tdisc.partitioned.pilot import Census, Draw, Survey, is_stateful
-from tdisc.partitioned.source import Part, Reader, Source, by_cluster, pinned
+from tdisc.partitioned.source import Part, Reader, Source, Whole, by_cluster, pinned, tamed
 
 _MOST_VALUES = 25_000_000  # of the columns that transforms learn from, which are gathered whole
 
@@ -39,41 +41,70 @@ def learn(
     def translate(expression: Expression, columns: Columns, rows: Array | None) -> Expression:
         return learnt.get(expression.name) or translated(expression, columns, rows)
 
-    draw = Draw.of(partitions, survey, census, seed)
+    draw, n = Draw.of(partitions, survey, census, seed), census.n
     design = prepare(data=draw.frame, **arguments, translate=translate, keep_redundant=True)
     task = partial(Reader.of(survey, design.schema).apply, _totals)
-    pooled, squares, gain, positives, clusters = partitions.total(task, "moments")
-    # A column is redundant if it is so in the whole frame, and not just in the pilot.
-    drawn, schema = pinned(design.sample, tame_moments=pooled.moments), design.schema
-    drawn, layout, redundant = without_redundant(
-        drawn, schema.layout, design.dropped_columns, False
+    pooled, outcome, squares, gain, clusters = partitions.total(task, "moments")
+    design, moments = _pruned(design, pooled.moments)
+    dense = isinstance(design.sample.x, np.ndarray)
+    reader = Reader.of(survey, design.schema, unit=pooled.weight / n, dense=dense)
+    if len(design.sample.moments.independent) < design.sample.p:  # x and z differ in few rows, say
+        draw = Draw.of(partitions, survey, census, seed, partial(_leverage, reader, moments, n))
+        design = replace(design, sample=design.schema.design(draw.frame).sample)
+    drawn, rate, copies = reader.read(draw.frame), gain / pooled.weight, 1 / draw.chance
+    standing = replace(design.sample, w=drawn.w * copies, groups=drawn.groups)
+    pilot = pinned(replace(standing, w=standing.w / standing.w.mean()), rate=rate)
+    tame, bounds = _Pooled(n, moments), far_bounds(pilot.x, pilot.w, moments, n)
+    if fade(pilot.x, bounds) is None:
+        bounds = []
+    else:
+        tame = partitions.total(partial(reader.apply, partial(_tame, bounds)), "moments")
+    kish = pooled.weight**2 / squares / n
+    whole = Whole(n, rate, kish, bounds, tame.weight, tame.moments, pilot.matrix.center)
+    if (labels := drawn.labels) is not None:
+        clusters = labels.append(clusters.index.difference(labels, sort=False))
+    return Source(
+        partitions,
+        replace(reader, whole=whole),
+        _uniform(design, draw, census, moments=moments, rate=rate),
+        pilot,
+        whole.pin(standing),
+        copies,
+        n,
+        (float(outcome.moments.mean[0]), float(outcome.moments.sd[0])),
+        clusters,
     )
-    kept = pd.Index(schema.columns).get_indexer(pd.Index([slot.name for slot in layout.slots]))
-    moments = Moments(pooled.moments.mean[kept], pooled.moments.cov[np.ix_(kept, kept)])
-    schema = replace(schema, layout=layout)
 
-    n, rate, copies, notes = census.n, gain / pooled.weight, 1 / draw.chance, design.notes
+
+def _pruned(design: Design, moments: Moments) -> tuple[Design, Moments]:
+    """A column is redundant if it is so in the whole frame, and not just in the pilot."""
+    schema, sample = design.schema, pinned(design.sample, tame_moments=moments)
+    sample, layout, names = without_redundant(sample, schema.layout, design.dropped_columns, False)
+    kept = pd.Index(schema.columns).get_indexer(pd.Index([slot.name for slot in layout.slots]))
+    schema, moments = (
+        replace(schema, layout=layout),
+        Moments(moments.mean[kept], moments.cov[np.ix_(kept, kept)]),
+    )
+    return replace(design, sample=sample, schema=schema, dropped_columns=names), moments
+
+
+def _leverage(reader: Reader, moments: Moments, n: int, frame: pd.DataFrame) -> Array:
+    part = reader.read(frame)
+    return pinned(part, tame_w=part.w, tame_moments=moments).leverage * part.w * (part.w.sum() / n)
+
+
+def _uniform(design: Design, draw: Draw, census: Census, **known: Any) -> Design:
+    """The simple random sample among the drawn rows, with what is `known` of the whole frame."""
+    notes = design.notes
     if 2 * census.n < census.total:
         lost = f"Only {census.n:,} of the {census.total:,} rows are usable."
         notes += (f"{lost} They may not be like the rest.",)
         warn(notes[-1])
-    uniform = pinned(drawn.take(np.flatnonzero(draw.uniform)), moments=moments, rate=rate)
-    index, rows = pd.Index(draw.positions[draw.uniform]), np.arange(uniform.n)
-    design = Design(uniform, schema, index, rows, census.dropped, redundant, notes)
-
-    reader = replace(Reader.of(survey, schema), unit=pooled.weight / n)
-    w, labels = reader.weights(draw.frame) * copies, None
-    pilot = pinned(replace(drawn, w=w / w.mean()), rate=rate)
-    # Every partition's matrix has the pilot's centre, so that a theta means the same in all.
-    reader = replace(reader, center=pilot.matrix.center, dense=isinstance(pilot.x, np.ndarray))
-    reader = replace(reader, moments=moments, rate=rate, n=n, kish=pooled.weight**2 / squares / n)
-    if clusters is not None:
-        assert pilot.groups is not None
-        codes, names = reader.clusters(draw.frame)
-        labels = names[codes[np.unique(pilot.groups, return_index=True)[1]]]
-        labels = labels.append(clusters.index.difference(labels, sort=False))
-    standing = reader.within_whole(replace(drawn, w=w))
-    return Source(partitions, reader, design, pilot, standing, copies, positives, labels)
+    sample = pinned(design.sample.take(np.flatnonzero(draw.uniform)), **known)
+    index, rows = pd.Index(draw.positions[draw.uniform]), np.arange(sample.n)
+    return replace(
+        design, sample=sample, index=index, rows=rows, dropped=census.dropped, notes=notes
+    )
 
 
 def _transforms(partitions: Partitions, survey: Survey, n: int) -> dict[str, Expression]:
@@ -126,4 +157,10 @@ def _totals(part: Part) -> tuple[Any, ...]:
     w, clusters = part.w, None
     if part.groups is not None:
         clusters = by_cluster(part, np.bincount(part.groups))
-    return _Pooled(w.sum(), part.moments), w @ w, w @ part.gain, part.y.sum(), clusters
+    outcome = _Pooled(part.n, Moments.of(part.y[:, None], np.ones(part.n)))
+    return _Pooled(w.sum(), part.moments), outcome, w @ w, w @ part.gain, clusters
+
+
+def _tame(bounds: list[Bound], part: Part) -> _Pooled:
+    w = tamed(part, bounds)
+    return _Pooled(w.sum(), moments_of(part.x, w))

@@ -1,11 +1,12 @@
 """The rows that are held in memory: a random sample, and more of whatever is rare.
 
 A first pass counts the rows in each cell, which is a term's level with an outcome. A second
-draws them. So the pilot has every level, with each of its outcomes, wherever it lies in the frame.
+draws them. So the pilot has every level, with each of its outcomes, wherever it lies in the frame,
+and the values that are far enough out to sway a slope.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -28,8 +29,9 @@ from tdisc.partitioned.passes import Partitions
 #: The sample's size. A frame that is no larger is simply collected.
 SAMPLE_ROWS = 500_000
 _NARROW = 20  # columns; a wider design gets fewer rows, down to a tenth
-_PER_CELL = 50  # rows expected of a rare cell, so that none is missed
+_PER_CELL = (50, 2_000)  # rows of a rare cell: enough that none is missed, and to show its leverage
 _PER_OUTCOME = 0.06  # of the sample's size: more of a rare outcome than the search takes
+_FAR = 5.0  # standard deviations; beyond them a row's chance grows with its leverage
 _MOST_CELLS = 4 * MAX_COLUMNS  # a term with more is refused in any case
 
 Labels = tuple[Array, list[Any]]  # each row's position in a list
@@ -49,9 +51,12 @@ class Survey:
     amount: bool
 
     @property
+    def inputs(self) -> list[str]:
+        return list(dict.fromkeys(name for x in self.sides.expressions for name in x.inputs))
+
+    @property
     def names(self) -> list[str]:
-        inputs = [name for expression in self.sides.expressions for name in expression.inputs]
-        return list(dict.fromkeys(inputs + self.roles.columns))
+        return list(dict.fromkeys(self.inputs + self.roles.columns))
 
     def usable(self, frame: pd.DataFrame, all_columns: bool = True) -> tuple[Columns, Rows]:
         """The complete rows of positive weight. A partition may have none."""
@@ -154,16 +159,25 @@ class Draw:
     uniform: Array
 
     @classmethod
-    def of(cls, partitions: Partitions, survey: Survey, census: Census, seed: int) -> "Draw":
+    def of(
+        cls,
+        partitions: Partitions,
+        survey: Survey,
+        census: Census,
+        seed: int,
+        leverage: Callable[[pd.DataFrame], Array] | None = None,
+    ) -> "Draw":
+        """With the `leverage` of usable rows, it also takes those on which a direction rests."""
         from dask.dataframe.dispatch import concat
 
         size, starts = census.sample_size, np.cumsum([0, *census.lengths])
-        wanted = [_PER_OUTCOME * size, *[_PER_CELL] * len(survey.sides.regressors)]
+        each = np.clip(size / sum(map(len, census.counts)) / 2, *_PER_CELL)
+        wanted = [_PER_OUTCOME * size, *[each] * len(survey.sides.regressors)]
         chances = [
             {label: least / n for label, n in cells.items()} if len(cells) <= _MOST_CELLS else {}
             for least, cells in zip(wanted, census.counts, strict=True)
         ]
-        task = partial(_draw, survey, size / census.n, chances, starts, seed)
+        task = partial(_draw, survey, size / census.n, chances, starts, seed, leverage)
         frames, *arrays = partitions.total(task, "sampling")
         return cls(concat(frames, ignore_index=True), *map(np.concatenate, arrays))
 
@@ -174,6 +188,7 @@ def _draw(
     chances: list[dict[Any, float]],
     starts: Array,
     seed: int,
+    leverage: Callable[[pd.DataFrame], Array] | None,
     frame: pd.DataFrame,
     number: int,
 ) -> tuple[Any, ...] | None:
@@ -186,6 +201,13 @@ def _draw(
         table[list(labels)] = [own.get(label, 0.0) for label in labels.values()]
         if table.max() > share:
             np.maximum(chance, table[cell], out=chance)
+    for column in (columns[name].take(rows.subset) for name in survey.inputs):
+        if column.kind == "number" and column.missing is None:
+            with np.errstate(all="ignore"):
+                squares = (column.values - column.values.mean(dtype=float)) ** 2
+                np.fmax(chance, squares * (share / _FAR**2 / squares.mean()), out=chance)
+    if leverage is not None:
+        np.maximum(chance, _PER_CELL[0] * leverage(frame.iloc[rows.positions]), out=chance)
     lots = rows.among(np.random.default_rng([seed, number]).random(rows.total))
     drawn = lots < chance
     positions, chance = rows.positions[drawn], np.minimum(chance[drawn], 1)

@@ -15,12 +15,14 @@ from tdisc.core.sample import Sample
 from tdisc.methods.window import Boundary, Window, WindowPoint
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.families import expit
-from tdisc.numerics.glm import Glm, Point
+from tdisc.numerics.glm import Glm, Point, newton
 from tdisc.partitioned.source import Source, pinned
 
 #: Makes the equations of any rows.
 Model = Callable[[Sample], Glm]
 
+SETTLED = 1e-4  # squared standard errors: the estimate is within a hundredth of one
+STEPS = 20  # each is a pass, and two or three are usual
 _REACH = 16  # widths g within which a row counts as on the boundary
 _BINS, _FARTHEST = 64, 40  # bins are g / 4 wide at the threshold, and widen away from it
 _TRIES = 5  # to find the threshold; each comes about 60 times closer
@@ -69,8 +71,26 @@ class _HeldWindow(Window):
         return Boundary(self.b, self.g, rows, self.counted[rows] * parts * (1 - parts) / self.g)
 
 
+class WholeWindow(Window):
+    """A window on the pilot's rows that solves the equations of all the rows."""
+
+    def fit(
+        self, glm: Glm, start: Array, tolerance: float, stepper: Array | None = None
+    ) -> tuple[WindowPoint, bool]:
+        assert isinstance(glm, WholeGlm)
+        # Steps on the pilot cost no pass, so they go first, as far as its own noise allows.
+        near, settled = super().fit(
+            glm.model(glm.source.standing), start, glm.source.n / len(glm.y)
+        )
+        start = near.theta if settled else start
+        here = _WholePoint.at(self, glm, start, glm.matrix @ start)
+        point, settled = newton(here, SETTLED, STEPS)
+        assert isinstance(point, WindowPoint)
+        return point, settled
+
+
 @dataclass(frozen=True, eq=False)
-class WholeWindowPoint(WindowPoint):
+class _WholePoint(WindowPoint):
     """The pass that sums the equations at a guessed threshold also finds the true one."""
 
     @classmethod
@@ -106,7 +126,7 @@ def _window_sums(local: Callable[[Sample], Any], part: Sample) -> tuple[Any, ...
     return {name: getattr(point, name) for name in names}, (point.center * mass, mass), histogram
 
 
-def window_on(rows: Sample, window: Window) -> Window:
+def _window_on(rows: Sample, window: Window) -> Window:
     return replace(window, variances=np.abs(rows.matrix.quadratic(window.cov)), counted=rows.w)
 
 
@@ -121,6 +141,6 @@ def on_partition(point: Point) -> Callable[[Sample], Point]:
 
     def local(part: Sample) -> Point:
         glm = model(part)
-        return WindowPoint.at(window_on(part, held), glm, theta, glm.matrix @ theta)
+        return WindowPoint.at(_window_on(part, held), glm, theta, glm.matrix @ theta)
 
     return local

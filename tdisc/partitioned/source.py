@@ -14,6 +14,7 @@ from tdisc.design.roles import Roles
 from tdisc.design.rows import raw_weights
 from tdisc.design.tables import Table
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.far_rows import Bound, fade
 from tdisc.numerics.moments import Moments
 from tdisc.partitioned.passes import Partitions
 from tdisc.partitioned.pilot import Survey
@@ -37,7 +38,8 @@ class Part(Sample):
         labels: The name of each of its clusters, which other partitions may share.
     """
 
-    labels: pd.Index | None = field(default=None, kw_only=True)
+    frame: Any = field(kw_only=True)
+    labels: pd.Index | None = field(kw_only=True)
 
 
 def by_cluster(part: Part, sums: Array) -> pd.DataFrame:
@@ -46,67 +48,77 @@ def by_cluster(part: Part, sums: Array) -> pd.DataFrame:
 
 
 @dataclass(frozen=True, eq=False)
+class Whole:
+    """What any rows must know of the whole frame, for their sums to add up to its own.
+
+    Attributes:
+        kish: The effective share of the rows.
+        bounds: Of the values that are not far.
+        weight: The sum of the weights, with far rows faded out.
+        moments: Under those weights.
+        center: That of the pilot's matrix, so that a theta means the same for all rows.
+    """
+
+    n: int
+    rate: float
+    kish: float
+    bounds: list[Bound]
+    weight: float
+    moments: Moments
+    center: Array
+
+    def pin(self, rows: S) -> S:
+        pinned(rows, tame_w=tamed(rows, self.bounds), tame_moments=self.moments, rate=self.rate)
+        pinned(rows, matrix=replace(rows.matrix, center=self.center))  # type: ignore[type-var]
+        whitening = rows.whitening * np.sqrt(rows.tame_w.sum() / self.weight)
+        return pinned(rows, whitening=whitening, effective_size=self.kish * rows.n)
+
+
+def tamed(rows: Sample, bounds: list[Bound]) -> Array:
+    factor = fade(rows.x, bounds)
+    return rows.w if factor is None else rows.w * factor
+
+
+@dataclass(frozen=True, eq=False)
 class Reader:
     """Makes a `Part` of a partition. It travels to the workers, so it holds no rows.
 
     Attributes:
         unit: The mean of the weights' column.
-        kish: The effective share of the `n` rows.
+        dense: Whether the pilot's dummies are written out, as a partition's then are too.
     """
 
     survey: Survey
     schema: Schema
     unit: float = 1.0
-    moments: Moments | None = None
-    center: Array | None = None
     dense: bool = False
-    rate: float = 0.0
-    n: int = 0
-    kish: float = 1.0
+    whole: Whole | None = None
 
     @classmethod
-    def of(cls, survey: Survey, schema: Schema) -> "Reader":
+    def of(cls, survey: Survey, schema: Schema, **others: Any) -> "Reader":
         """Doubtful values were reported from the pilot, and are not in every pass again."""
         variables = {name: replace(x, watched=False) for name, x in schema.variables.items()}
-        return cls(survey, replace(schema, roles=Roles(), variables=variables))
+        return cls(survey, replace(schema, roles=Roles(), variables=variables), **others)
 
     def apply(self, task: Callable[[Part], Any], frame: pd.DataFrame, number: int) -> Any:
         rows = self.survey.usable(frame, all_columns=False)[1]
         if not rows.n:
             return None
-        frame = frame if rows.subset is None else frame.iloc[rows.subset]
-        s = self.schema.design(frame).sample
-        groups, labels = self.clusters(frame) if self.survey.roles.groups else (None, None)
-        w = self.weights(frame)
-        part = Part(
-            np.asarray(s.x) if self.dense else s.x,
-            s.y,
-            s.gain,
-            w,
-            s.stratum,
-            s.binary,
-            groups,
-            labels=labels,
-        )
-        return task(part if self.moments is None else self.within_whole(part))
+        part = self.read(frame if rows.subset is None else frame.iloc[rows.subset])
+        return task(part if self.whole is None else self.whole.pin(part))
 
-    def weights(self, frame: pd.DataFrame) -> Array:
-        name = self.survey.roles.weights
-        if name is None:
-            return np.ones(len(frame))
-        return raw_weights(Table(frame).column(name)) / self.unit
-
-    def clusters(self, frame: pd.DataFrame) -> tuple[Array, pd.Index]:
-        column = Table(frame).column(self.survey.roles.groups[0]).labelled()
-        codes, used = pd.factorize(column.values)
-        return codes, pd.Index(column.levels, tupleize_cols=False)[used]
-
-    def within_whole(self, rows: S) -> S:
-        """The same rows, centred, whitened and weighed as the whole frame's are."""
-        pinned(rows, tame_w=rows.w, tame_moments=self.moments, rate=self.rate)
-        pinned(rows, matrix=replace(rows.matrix, center=self.center))  # type: ignore[type-var]
-        whitening = rows.whitening * np.sqrt(rows.w.sum() / self.n)
-        return pinned(rows, whitening=whitening, effective_size=self.kish * rows.n)
+    def read(self, frame: pd.DataFrame) -> Part:
+        """Rows that are all usable."""
+        s, roles, table = self.schema.design(frame).sample, self.survey.roles, Table(frame)
+        w, groups, labels = s.w, None, None
+        if roles.weights is not None:
+            w = raw_weights(table.column(roles.weights)) / self.unit
+        if roles.groups:
+            column = table.column(roles.groups[0]).labelled()
+            groups, used = pd.factorize(column.values)
+            labels = pd.Index(column.levels, tupleize_cols=False)[used]
+        x = np.asarray(s.x) if self.dense else s.x
+        return Part(x, s.y, s.gain, w, s.stratum, s.binary, groups, frame=frame, labels=labels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +129,7 @@ class Source:
         design: A simple random sample of the rows, with the whole frame's schema and counts.
         pilot: That sample and more of whatever is rare, weighted back. An ordinary sample.
         standing: The same rows, each with the weight of the `copies` that it stands for.
-        positives: The outcome's unweighted sum.
+        outcome: Its unweighted mean and standard deviation.
         clusters: Their names, starting with the pilot's in the order of its codes.
     """
 
@@ -127,12 +139,9 @@ class Source:
     pilot: Sample
     standing: Sample
     copies: Array
-    positives: float
+    n: int
+    outcome: tuple[float, float]
     clusters: pd.Index | None
-
-    @property
-    def n(self) -> int:
-        return self.reader.n
 
     def total(self, task: Callable[[Part], Any], label: str) -> Any:
         """One pass. `task` is sent to the workers, so it must not hold the pilot."""

@@ -12,10 +12,11 @@ from tdisc.methods.smoothed.maximiser import Maximiser, finish, maximise
 from tdisc.methods.smoothed.windowed import WindowedEstimate, best_basin
 from tdisc.methods.smoothing import search
 from tdisc.methods.smoothing.rows import Problem, Rule
-from tdisc.methods.window import WindowPoint, base_model
+from tdisc.methods.window import Window, WindowPoint, base_model, design_effect
+from tdisc.numerics.glm import Glm
 from tdisc.numerics.kernels import KERNELS
 
-_PILOT_ROWS = 15_000  # per stratum
+PILOT_ROWS = 15_000  # per stratum
 _SEARCHED_COLUMNS = 100  # with more, whatever a search finds is noise
 _PLAIN_COLUMNS = 1000  # the plain maximiser searches all the columns, whitened and in full
 _WIDEST_PLAIN = 1.0  # standard deviations; a wider kernel only biases the plain maximiser
@@ -76,13 +77,15 @@ class Smoothed(Method):
 
     def fit(self, sample: Sample, tau: float, seed: int) -> WindowedEstimate | Maximiser:
         problem, kernel = Problem.whitened(sample, tau), KERNELS[self.kernel]
-        pilot = problem.thinned(_PILOT_ROWS) if sample.n > 2 * _PILOT_ROWS else problem
-        maxima = []
-        if not self.is_windowed or 0 < problem.basis.shape[1] <= _SEARCHED_COLUMNS:
-            maxima = [rule for _, rule in search.search(pilot, seed)]
+        pilot = problem.thinned(PILOT_ROWS) if sample.n > 2 * PILOT_ROWS else problem
         if self.is_windowed:
-            coefs = [problem.basis @ rule.a for rule in maxima]
-            return self._windowed(sample, pilot.sample, *best_basin(pilot.sample, tau, coefs))
+            best, rivalled = self.basin(pilot, tau, seed)
+            glm, window = best.glm, best.window
+            if pilot is not problem:
+                window = window.enlarged(pilot.sample, sample, design_effect(sample) / sample.n)
+                glm = base_model(sample)
+            return self.solved(sample, glm, window, best, rivalled)
+        maxima = [rule for _, rule in search.search(pilot, seed)]
         h = self.bandwidth
         if h is None:
             default = Smoothed().fit(sample, tau, seed)
@@ -91,13 +94,18 @@ class Smoothed(Method):
                 h *= spread(sample, coef) / (float(np.linalg.norm(coef)) or 1.0)
         return maximise(problem, pilot, maxima, h, self.kernel, self.standardize)
 
-    def _windowed(
-        self, sample: Sample, pilot: Sample, best: WindowPoint, rivalled: bool
+    def basin(self, pilot: Problem, tau: float, seed: int) -> tuple[WindowPoint, bool]:
+        """The best solution on few enough rows to search, and whether it has a rival."""
+        found = search.search(pilot, seed) if 0 < pilot.basis.shape[1] <= _SEARCHED_COLUMNS else []
+        return best_basin(pilot.sample, tau, [pilot.basis @ rule.a for _, rule in found])
+
+    def solved(
+        self, sample: Sample, glm: Glm, window: Window, best: WindowPoint, rivalled: bool
     ) -> WindowedEstimate:
-        glm, window, start, kernel = best.glm, best.window, best.theta, KERNELS[self.kernel]
-        if pilot is not sample:
-            glm, window = base_model(sample), window.enlarged(pilot, sample)
-            theta = pilot.matrix.uncentered(start)
+        """From the `best` of a basin, the solution for all the rows."""
+        start, kernel = best.theta, KERNELS[self.kernel]
+        if glm is not best.glm:
+            theta = best.glm.matrix.uncentered(start)
             start = sample.matrix.centered(theta[0], theta[1:])
         estimate = WindowedEstimate.solved(sample, glm, window, start)
         bandwidth = self.bandwidth or estimate.bandwidth / kernel.width
