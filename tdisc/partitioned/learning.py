@@ -22,6 +22,7 @@ from tdisc.partitioned.passes import Partitions
 from tdisc.partitioned.pilot import Census, Draw, Survey, is_stateful
 from tdisc.partitioned.source import Part, Reader, Source, Whole, by_cluster, pinned, tamed
 
+_SPREAD = 1.5  # the factor by which the pilot may miss the variance in some direction
 _MOST_VALUES = 25_000_000  # of the columns that transforms learn from, which are gathered whole
 
 
@@ -48,7 +49,7 @@ def learn(
     design, moments = _pruned(design, pooled.moments)
     dense = isinstance(design.sample.x, np.ndarray)
     reader = Reader.of(survey, design.schema, unit=pooled.weight / n, dense=dense)
-    if len(design.sample.moments.independent) < design.sample.p:  # x and z differ in few rows, say
+    if not _spans(design.sample.x, reader.read(draw.frame).w / draw.chance, moments):
         draw = Draw.of(partitions, survey, census, seed, partial(_leverage, reader, moments, n))
         design = replace(design, sample=design.schema.design(draw.frame).sample)
     drawn, rate, copies = reader.read(draw.frame), gain / pooled.weight, 1 / draw.chance
@@ -86,6 +87,12 @@ def _pruned(design: Design, moments: Moments) -> tuple[Design, Moments]:
         Moments(moments.mean[kept], moments.cov[np.ix_(kept, kept)]),
     )
     return replace(design, sample=sample, schema=schema, dropped_columns=names), moments
+
+
+def _spans(x: Array, w: Array, moments: Moments) -> bool:
+    """Whether these rows spread as all the rows do. Two columns may differ in a few rows only."""
+    ratios = np.linalg.eigvalsh(moments.basis.T @ moments_of(x, w).cov @ moments.basis)
+    return bool(np.all((ratios > 1 / _SPREAD) & (ratios < _SPREAD)))
 
 
 def _leverage(reader: Reader, moments: Moments, n: int, frame: pd.DataFrame) -> Array:

@@ -126,6 +126,8 @@ def score_test(source: Source, pilot: Sample) -> float:
         return pvalue
     score, squares, spread = source.total(_score_terms, "test against chance")
     spread = spread if source.clusters is None else source.in_order(spread)
+    assert source.reader.whole is not None
+    squares *= source.standing.tame_w.sum() / source.reader.whole.weight  # on the pilot's weight
     return chance.score_pvalue(source.standing, source.n, score, squares, spread)
 
 

@@ -131,11 +131,13 @@ class Rule:
             [100, 100, 100]
         """
         request = Request(tau, n, budget, by, key, ties)
+        choose = partial(
+            request.choose, tau=self.tau, threshold=self.threshold, lottery=self._lottery
+        )
         if is_lazy(newdata):
-            return lazy_selection(self.select, self.schema, newdata, request, errors)
+            return lazy_selection(self.predict, choose, request, self.schema, newdata, errors)
         batch = Batch.of(self.schema, newdata, errors)
-        scores = batch.spread(self._score(batch.x))
-        return request.choose(batch, scores, self.tau, self.threshold, self._lottery)
+        return choose(batch, batch.spread(self._score(batch.x)))
 
     def predict_proba(self, newdata: Any, *, errors: str = "raise") -> pd.Series:
         """Each row's chance of the positive outcome. It never falls as the score rises.

@@ -87,8 +87,17 @@ def test_ties_are_drawn_by_key_and_bad_rows_can_be_left_out():
         assert res.predict(strange, errors="nan").isna().sum().compute() == 1
     with pytest.raises(tdisc.TdiscError, match="no column 'g'"):
         res.predict(UNREAD[["x1"]])
-    with pytest.raises(tdisc.TdiscError, match="n= ranks all the rows"):
-        res.select(UNREAD, n=5)
+
+
+@pytest.mark.parametrize("quota", [{"n": 77}, {"tau": 0.3, "by": "firm"}, {"budget": 50}], ids=str)
+def test_a_quota_is_met_across_the_partitions(quota):
+    res = tdisc.fit("spend ~ g", DATA, outcome="amount", cost="w", method="ols")
+    parts = [DATA[:900], DATA[:0], DATA[900:2_000].reset_index(drop=True)]  # labels repeat
+    assert isinstance(res.select(UNREAD, **quota), dd.Series)
+    lazy = split(*parts)
+    expected = res.select(pd.concat(parts), **quota)
+    pd.testing.assert_series_equal(res.select(lazy, **quota).compute(), expected)
+    assert len(lazy[res.select(lazy, **quota)].compute()) == expected.sum()
 
 
 @pytest.mark.parametrize(
