@@ -158,7 +158,7 @@ class Sample:
     @cached_property
     def inverse(self) -> Array:
         """Of `gram`."""
-        return self.whitening @ self.whitening.T
+        return self.matrix.invert(self.gram)
 
     @cached_property
     def leverage(self) -> Array:

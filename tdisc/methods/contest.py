@@ -12,7 +12,7 @@ from tdisc.numerics.arrays import Array
 
 def spread(sample: Sample, coef: Array) -> float:
     """The score's standard deviation."""
-    return float(np.linalg.norm(sample.tame_moments.direction(coef))) + 1e-100
+    return float(np.sqrt(abs(coef @ sample.tame_moments.cov @ coef))) + 1e-100
 
 
 @dataclass(frozen=True, eq=False)

@@ -124,9 +124,9 @@ class Window:
         `variance` is the whole's design effect over its number of rows.
         """
         ratio = variance / (design_effect(subsample) / subsample.n)
-        shift = np.eye(sample.matrix.width)
-        shift[0, 1:] = sample.matrix.center - subsample.matrix.center
-        cov = ratio * shift @ self.cov @ shift.T
+        shift, cov = sample.matrix.center - subsample.matrix.center, ratio * self.cov
+        cov[0] += shift @ cov[1:]
+        cov[:, 0] += cov[:, 1:] @ shift
         variances = np.abs(sample.matrix.quadratic(cov))
         return Window(self.tau, self.h * ratio**0.25, self.unit, variances, sample.w, cov)
 

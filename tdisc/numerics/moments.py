@@ -36,29 +36,28 @@ class Moments:
         """Which columns are not constant."""
         return self.sd > _CONSTANT * np.abs(self.mean)
 
-    @cached_property
     def _factor(self) -> tuple[Array, Array]:
-        """The correlations' Cholesky factor, skipping columns that earlier ones explain."""
-        scale = np.where(self.varies, self.sd, np.inf)
-        correlation = self.cov / scale / scale[:, None]
-        factor, p = np.zeros_like(correlation), len(scale)
-        least = _COLLINEAR * max(1, p / 100)  # rounding adds up over the columns
-        for start in range(0, p, _PANEL):
-            stop, done = start + _PANEL, factor[start:, :start]
-            left = correlation[start:stop, start:] - done[:_PANEL] @ done.T
-            panel = np.zeros_like(left)
-            for j in range(len(left)):
-                residual = left[j, j:] - panel[:j, j] @ panel[:j, j:]
-                if residual[0] > least:
-                    panel[j, j:] = residual / np.sqrt(residual[0])
-            factor[start:, start:stop] = panel.T
-        kept = np.flatnonzero(np.diag(factor))
-        return kept, factor if len(kept) == p else factor[np.ix_(kept, kept)]
+        """The correlations' Cholesky factor, skipping columns that earlier ones explain.
 
-    @property
+        It is not kept: with thousands of columns, each such matrix counts.
+        """
+        from scipy.linalg.lapack import dpotrf
+
+        varying = np.flatnonzero(self.varies)
+        correlation = self.cov.take(varying, axis=0).take(varying, axis=1) / self.sd[varying]
+        correlation /= self.sd[varying, None]
+        least = _COLLINEAR * max(1, len(varying) / 100)  # rounding adds up over the columns
+        factor, failed = dpotrf(correlation.T, lower=True) if len(varying) else (correlation, 0)
+        if not failed and np.all(factor.diagonal() ** 2 > least):
+            return varying, factor
+        factor = _skipping_cholesky(correlation, least)
+        kept = np.flatnonzero(factor.diagonal())
+        return varying[kept], factor[np.ix_(kept, kept)]
+
+    @cached_property
     def independent(self) -> Array:
         """Positions of the columns that are neither constant nor collinear with earlier ones."""
-        return self._factor[0]
+        return self._factor()[0]
 
     @cached_property
     def basis(self) -> Array:
@@ -69,10 +68,10 @@ class Moments:
         """
         from scipy.linalg.lapack import dtrtri
 
-        kept, factor = self._factor
+        kept, factor = self._factor()
         basis = np.zeros((len(self.mean), len(kept)))
         if len(kept):
-            basis[kept] = dtrtri(factor.T)[0] / self.sd[kept, None]
+            basis[kept] = dtrtri(factor, lower=True, overwrite_c=True)[0].T / self.sd[kept, None]
         return basis
 
     def whiten(self, x: Array) -> Array:
@@ -81,3 +80,18 @@ class Moments:
     def direction(self, coef: Array) -> Array:
         """The whitened direction that gives the same score as `coef`."""
         return self.basis.T @ (self.cov @ coef)
+
+
+def _skipping_cholesky(correlation: Array, least: float) -> Array:
+    """A column of which no more than `least` is left unexplained stays zero in the factor."""
+    factor = np.zeros_like(correlation)
+    for start in range(0, len(factor), _PANEL):
+        stop, done = start + _PANEL, factor[start:, :start]
+        left = correlation[start:stop, start:] - done[:_PANEL] @ done.T
+        panel = np.zeros_like(left)
+        for j in range(len(left)):
+            residual = left[j, j:] - panel[:j, j] @ panel[:j, j:]
+            if residual[0] > least:
+                panel[j, j:] = residual / np.sqrt(residual[0])
+        factor[start:, start:stop] = panel.T
+    return factor
