@@ -70,8 +70,9 @@ class Whole:
     def pin(self, rows: S) -> S:
         pinned(rows, tame_w=tamed(rows, self.bounds), tame_moments=self.moments, rate=self.rate)
         pinned(rows, matrix=replace(rows.matrix, center=self.center))  # type: ignore[type-var]
-        whitening = rows.whitening * np.sqrt(rows.tame_w.sum() / self.weight)
-        return pinned(rows, whitening=whitening, effective_size=self.kish * rows.n)
+        share = rows.tame_w.sum() / self.weight
+        pinned(rows, whitening=rows.whitening * np.sqrt(share), inverse=rows.inverse * share)
+        return pinned(rows, effective_size=self.kish * rows.n)
 
 
 def tamed(rows: Sample, bounds: list[Bound]) -> Array:

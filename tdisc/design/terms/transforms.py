@@ -28,7 +28,7 @@ class Basis:
 def scale(
     fitted: Array, data: Node, center: Any = True, scale: Any = True, ddof: float = 1
 ) -> Node:
-    if np.ptp(fitted) <= _ROUNDING * np.abs(fitted).max():  # scaling would make noise a signal
+    if fitted.std() <= _ROUNDING * np.abs(fitted).max():  # scaling would make noise a signal
         return call("multiply", data, 0)
     if center is not False:
         center = fitted.mean() if center is True else center
