@@ -38,6 +38,11 @@ class Table:
             self._read, labels = _polars_column, data.columns
         elif "pyarrow" in libraries and hasattr(data, "column_names"):
             self._read, labels = _arrow_column, data.column_names
+        elif "dask" in libraries:
+            raise TdiscError(
+                "Only fit, predict, predict_proba and select take a Dask DataFrame. Pass rows in "
+                "memory, as in ddf.compute() or ddf.sample(frac=0.01, random_state=0).compute()."
+            )
         else:
             raise TdiscError(
                 f"The data must be a pandas or polars DataFrame or a pyarrow Table, not "

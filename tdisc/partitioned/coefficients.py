@@ -28,7 +28,7 @@ class WholeCoefficients(Coefficients):
     @classmethod
     def fitted(cls, source: Source, settings: Settings) -> "WholeCoefficients":
         method, tau, sample = settings.method, settings.tau, source.design.sample
-        settings.check(sample)
+        settings.check(source.n)
         schema, normalize = source.design.schema, settings.normalize
         cov_type = resolve_cov_type(method, settings.cov_type, sample, settings.replicates)
         position = Scale.locate(normalize, list(schema.columns))

@@ -12,7 +12,7 @@ from tdisc.results.settings import Settings
 
 
 def estimated(design: Design, settings: Settings) -> Coefficients:
-    settings.check(design.sample)
+    settings.check(design.sample.n)
     sample, method, tau = design.sample.per_unit_cost(), settings.method, settings.tau
     cov_type = resolve_cov_type(method, settings.cov_type, sample, settings.replicates)
     estimate = method.fit(sample, tau, settings.seed)

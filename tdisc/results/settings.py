@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from tdisc.core.parallel import Workers
-from tdisc.core.sample import Sample
 from tdisc.errors import TdiscError, check_choice, check_share
 from tdisc.methods import make_method
 from tdisc.methods.base import Method
@@ -24,12 +23,12 @@ class Settings:
     replicates: int | None
     workers: Workers
 
-    def check(self, sample: Sample) -> None:
+    def check(self, rows: int) -> None:
         check_share("tau", self.tau)
-        if min(self.tau, 1 - self.tau) * sample.n < 1 - 1e-9:
+        if min(self.tau, 1 - self.tau) * rows < 1 - 1e-9:
             raise TdiscError(
-                f"tau={self.tau:g} of {sample.n:,} rows leaves less than one row on one side of "
-                f"the threshold. Choose tau between {1 / sample.n:.3g} and {1 - 1 / sample.n:.6g}."
+                f"tau={self.tau:g} of {rows:,} rows leaves less than one row on one side of "
+                f"the threshold. Choose tau between {1 / rows:.3g} and {1 - 1 / rows:.6g}."
             )
 
 

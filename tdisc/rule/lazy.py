@@ -9,12 +9,14 @@ import pandas as pd
 
 from tdisc.design import Schema
 from tdisc.design.tables import unknown_column
-from tdisc.errors import check_choice
+from tdisc.errors import TdiscError, check_choice
 from tdisc.numerics.arrays import Array
 from tdisc.rule.batch import Batch
 from tdisc.rule.selection import Request
 
 Predict = Callable[..., pd.Series]
+#: Some rows' scores, and the columns that a selection reads beside them.
+Scored = tuple[Array, pd.DataFrame]
 #: `Request.choose`, with the fit's own arguments filled in.
 Choose = Callable[[Batch, Array], pd.Series]
 
@@ -44,24 +46,38 @@ def lazy_selection(
     beside = _labels(data, others)
     data, meta = data[_labels(data, _inputs(schema) + others)], _meta(data, "selected", bool)
 
-    def scored(part: pd.DataFrame) -> tuple[Array, pd.DataFrame]:
+    def scored(part: pd.DataFrame) -> Scored:
         return predict(part, errors=errors).to_numpy(), part[beside]
 
-    def chosen(*parts: tuple[Array, pd.DataFrame]) -> list[Array]:
-        scores, frame = np.concatenate([x for x, _ in parts]), pd.concat([x for _, x in parts])
+    def chosen(scores: Array, frame: pd.DataFrame) -> pd.Series:
         rows = np.flatnonzero(~np.isnan(scores))
         batch = Batch(schema, np.empty((len(rows), 0)), rows, frame.index, {}, errors, frame)
-        ends = np.cumsum([len(x) for x, _ in parts])
-        return np.split(choose(batch, scores).to_numpy(), ends[:-1])
+        return choose(batch, scores)
 
-    def own(part: pd.DataFrame, masks: Any = None, partition_info: Any = None) -> pd.Series:
-        mask = chosen(scored(part))[0] if masks is None else masks[partition_info["number"]]
-        return pd.Series(mask, part.index, name="selected")
+    def winners(*parts: Scored) -> Array:
+        won = chosen(np.concatenate([x for x, _ in parts]), pd.concat([x for _, x in parts]))
+        marks = pd.Index(np.concatenate([_marks(*part) for part in parts]))
+        if marks[~won.to_numpy()].isin(found := marks[won.to_numpy()]).any():
+            raise TdiscError(
+                "Rows that tie for the last places share their index label or key, so the quota "
+                "cannot tell them apart. Pass key='id', naming a column that identifies a row."
+            )
+        return found.to_numpy()
+
+    def among(part: pd.DataFrame, found: Array) -> pd.Series:
+        return pd.Series(pd.Index(_marks(*scored(part))).isin(found), part.index, name="selected")
 
     if not ranked:
-        return data.map_partitions(own, meta=meta)
-    masks = delayed(chosen)(*map(delayed(scored), data.to_delayed()))
-    return data.map_partitions(own, masks, meta=meta)
+        return data.map_partitions(lambda part: chosen(*scored(part)), meta=meta)
+    found = delayed(winners)(*map(delayed(scored), data.to_delayed()))
+    return data.map_partitions(among, found, meta=meta)
+
+
+def _marks(scores: Array, frame: pd.DataFrame) -> Array:
+    """A hash of each row's content, since Dask may merge or renumber the partitions."""
+    columns = [x.astype(float) if x.dtype.kind in "biuf" else x for _, x in frame.items()]
+    content = pd.DataFrame(dict(enumerate([scores, *(x.array for x in columns)])), frame.index)
+    return pd.util.hash_pandas_object(content).to_numpy()
 
 
 def _inputs(schema: Schema) -> list[str]:

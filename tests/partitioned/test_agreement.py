@@ -35,6 +35,7 @@ def test_each_method_on_partitions_sorted_by_outcome(options, design):
     "options",
     [
         {"normalize": "sd"},
+        {"tau": 1e-4, "method": "logit"},
         {"normalize": "x1", "method": "lda"},
         {"normalize": "unit", "method": "logit"},
         {"bandwidth": 0.5, "kernel": "logistic", "tau": 0.3},

@@ -92,12 +92,27 @@ def test_ties_are_drawn_by_key_and_bad_rows_can_be_left_out():
 @pytest.mark.parametrize("quota", [{"n": 77}, {"tau": 0.3, "by": "firm"}, {"budget": 50}], ids=str)
 def test_a_quota_is_met_across_the_partitions(quota):
     res = tdisc.fit("spend ~ g", DATA, outcome="amount", cost="w", method="ols")
-    parts = [DATA[:900], DATA[:0], DATA[900:2_000].reset_index(drop=True)]  # labels repeat
     assert isinstance(res.select(UNREAD, **quota), dd.Series)
+    with pytest.raises(tdisc.TdiscError, match="Pass key="):
+        res.select(split(DATA[:900], DATA[:900]), **quota).compute()
+    frame, quota = DATA.assign(id=DATA.index), quota | {"key": "id"}
+    parts = [frame[:900], frame[:0], frame[900:2_000].reset_index(drop=True)]  # labels repeat
     lazy = split(*parts)
     expected = res.select(pd.concat(parts), **quota)
     pd.testing.assert_series_equal(res.select(lazy, **quota).compute(), expected)
     assert len(lazy[res.select(lazy, **quota)].compute()) == expected.sum()
+    last = res.select(lazy, **quota).partitions[2].compute()
+    pd.testing.assert_series_equal(last, expected.iloc[900:])
+
+
+@pytest.mark.parametrize("quota", [{}, {"n": 500}], ids=str)
+def test_a_selection_lines_up_with_parquet_files_whose_labels_repeat(quota, tmp_path):
+    LAZY.to_parquet(tmp_path, write_index=False)
+    data, res = dd.read_parquet(tmp_path), tdisc.fit("y ~ x1", DATA, method="logit")
+    expected = DATA.w[res.select(DATA, **quota)]
+    np.testing.assert_array_equal(data[res.select(data, **quota)].w.compute(), expected)
+    marked = data.assign(chosen=res.select(data, **quota)).compute()
+    np.testing.assert_array_equal(marked.w[marked.chosen], expected)
 
 
 @pytest.mark.parametrize(
@@ -148,6 +163,8 @@ def test_what_needs_the_rows_in_memory_says_so():
     for call in (res.gains, res.contributions, lambda: res.baseline, lambda: res.summary(DATA.y)):
         with pytest.raises(tdisc.TdiscError, match="needs the rows in memory"):
             call()
+    with pytest.raises(tdisc.TdiscError, match="Only fit, predict"):
+        res.evaluate(UNREAD)
     assert_agree(res.refit(tau=0.3), tdisc.fit(FORMULA, DATA, method="logit", tau=0.3))
 
 
