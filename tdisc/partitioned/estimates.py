@@ -23,7 +23,7 @@ from tdisc.numerics.equations import Equations, without_intercept
 from tdisc.numerics.families import GAUSSIAN, Family
 from tdisc.numerics.glm import Glm, Point
 from tdisc.numerics.matrix import Dense, root
-from tdisc.partitioned.points import SETTLED, STEPS, WholeGlm, WholeWindow, on_partition
+from tdisc.partitioned.points import SETTLED, WholeGlm, WholeWindow, on_partition
 from tdisc.partitioned.source import Source
 from tdisc.partitioned.thinning import thinned
 
@@ -48,7 +48,7 @@ def solve(source: Source, method: Method, tau: float, seed: int) -> Solved:
     if isinstance(method, Regression):
         return _regression(source, method, tau, seed)
     glm = WholeGlm.of(source, partial(_plain, GAUSSIAN))
-    point = glm.fit(_plain(GAUSSIAN, source.pilot).fit()[0].theta, SETTLED, STEPS)[0]
+    point = glm.fit(_plain(GAUSSIAN, source.pilot).fit()[0].theta, SETTLED)[0]
     return WholeLda(scorer=Linear(point.theta[1:]), point=point)
 
 
@@ -60,7 +60,7 @@ def _regression(source: Source, method: Regression, tau: float, seed: int) -> So
     """The pilot has every level with each of its outcomes, so it shows any separation."""
     start = method.fit(source.pilot, tau, seed)
     glm = WholeGlm.of(source, partial(_checked, method))
-    point, settled = glm.fit(start.point.theta, SETTLED, STEPS)
+    point, settled = glm.fit(start.point.theta, SETTLED)
     if (found := start.separated) is not None:
         found = separation.Separation.at(point, source.pilot)
     if found is not None:
@@ -115,7 +115,7 @@ def whole_scale(
     if isinstance(estimate, WholeLda) and kind == "link" and scale.note != separation.COMPLETE:
         model = partial(_line, estimate.scorer, float(source.pilot.w @ scores / len(scores)))
         glm = WholeGlm.of(source, model)
-        point = glm.fit(model(source.pilot).fit()[0].theta, SETTLED, STEPS)[0]
+        point = glm.fit(model(source.pilot).fit()[0].theta, SETTLED)[0]
         intercept, factor = glm.matrix.uncentered(point.theta)
         sums = source.total(partial(_line_sums, on_partition(point)), "scale")
         sums[:2, 1:] += np.outer(sums[:2, 0], source.pilot.matrix.center)  # residuals sum to zero

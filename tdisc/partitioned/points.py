@@ -22,7 +22,6 @@ from tdisc.partitioned.source import Source, pinned
 Model = Callable[[Sample], Glm]
 
 SETTLED = 1e-4  # squared standard errors: the estimate is within a hundredth of one
-STEPS = 20  # each is a pass, and two or three are usual
 _REACH = 16  # widths g within which a row counts as on the boundary
 _BINS, _FARTHEST = 64, 40  # bins are g / 4 wide at the threshold, and widen away from it
 _TRIES = 5  # to find the threshold; each comes about 60 times closer
@@ -84,7 +83,7 @@ class WholeWindow(Window):
         )
         start = near.theta if settled else start
         here = _WholePoint.at(self, glm, start, glm.matrix @ start)
-        point, settled = newton(here, SETTLED, STEPS)
+        point, settled = newton(here, SETTLED)
         assert isinstance(point, WindowPoint)
         return point, settled
 

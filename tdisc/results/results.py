@@ -195,7 +195,8 @@ class Results:
         """Score rows, as `Rule.predict` does.
 
         Args:
-            newdata: A frame with the formula's inputs; by default the fitted frame.
+            newdata: A frame with the formula's inputs; by default the fitted frame. A Dask
+                DataFrame gives a lazy Series.
             errors: "raise", or "nan" to pass over the rows that cannot be scored, with one warning.
 
         Returns:
@@ -227,7 +228,8 @@ class Results:
         """Choose rows, by the fitted threshold or as the best of a batch. See `Rule.select`.
 
         Args:
-            newdata: A frame with the formula's inputs; by default the fitted frame.
+            newdata: A frame with the formula's inputs; by default the fitted frame. A Dask
+                DataFrame gives a lazy Series.
             tau: Take this share of the batch.
             n: Take exactly this many rows.
             budget: Take the best rows whose cost fits this total.
@@ -256,7 +258,8 @@ class Results:
         """Each row's calibrated chance of the positive outcome. See `Rule.predict_proba`.
 
         Args:
-            newdata: A frame with the formula's inputs; by default the fitted frame.
+            newdata: A frame with the formula's inputs; by default the fitted frame. A Dask
+                DataFrame gives a lazy Series.
             errors: "raise", or "nan" to pass over the rows that cannot be scored, with one warning.
 
         Returns:

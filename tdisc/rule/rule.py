@@ -68,7 +68,8 @@ class Rule:
         """Score rows. A row's score never depends on the other rows.
 
         Args:
-            newdata: A frame with the formula's inputs, or one row as a dict.
+            newdata: A frame with the formula's inputs, or one row as a dict. A Dask DataFrame
+                gives a lazy Series.
             errors: What to do with a row that cannot be scored, such as one with an unseen level.
                 "raise" refuses the frame. "nan" gives the row NaN, and counts it in one warning.
 
@@ -105,7 +106,7 @@ class Rule:
         same in any batch and any run.
 
         Args:
-            newdata: A frame with the formula's inputs.
+            newdata: A frame with the formula's inputs. A Dask DataFrame gives a lazy Series.
             tau: Take this share of the batch's scored rows, unweighted and rounded to whole rows.
                 For a fit with `cost=`, it is a share of their cost.
             n: Take exactly this many rows.
@@ -146,7 +147,7 @@ class Rule:
         on a rising spline of the score, fitted to cross-validated scores if the rule can overfit.
 
         Args:
-            newdata: A frame with the formula's inputs.
+            newdata: A frame with the formula's inputs. A Dask DataFrame gives a lazy Series.
             errors: As in `predict`.
 
         Returns:
