@@ -17,6 +17,7 @@ nav:
       - docs/using.md
       - docs/tables.md
       - docs/fixed-effects.md
+      - docs/large-data.md
       - docs/ecosystem.md
   - Vignettes:
       - vignettes/getting_started.md
