@@ -251,6 +251,16 @@ def test_what_needs_the_full_array_refuses_a_wide_design(options, remedy):
         tdisc.fit("y ~ x | g", panel(n=6000, firms=1100), **options)
 
 
+def test_a_vast_plain_array_is_refused(monkeypatch):
+    frame = panel(n=6000, firms=1100)
+    monkeypatch.setattr("tdisc.design.layout._PLAIN_CELLS", 10**6)
+    with pytest.raises(tdisc.TdiscError, match="plain dummies"):
+        tdisc.fit("y ~ x + C(g, Sum)", frame)
+    res = tdisc.fit("count ~ x | g", frame, outcome="amount", method="ols")
+    with pytest.raises(tdisc.TdiscError, match="baseline_rule"):
+        _ = res.baseline
+
+
 def test_the_slopes_of_rare_levels_are_not_far_rows():
     sample = prepare("y ~ g * x", panel(n=20_000, firms=200), sparse=True).sample
     assert sample.tame_w.sum() > sample.n - 5

@@ -19,6 +19,7 @@ from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
 
 MAX_COLUMNS = 5000
+_PLAIN_COLUMNS, _PLAIN_CELLS = 1000, 10**9  # a plain array may exceed one of these, not both
 
 Block = dict[Factor, bool]  # the factors to multiply, and whether each leaves out a level
 
@@ -68,6 +69,8 @@ class Layout:
     ) -> Array:
         """The matrix of these values. It is `Banded` where that pays, if `sparse` allows."""
         dummies = that_pay(self._dummies, n) if sparse else ()
+        remedy = "Use fewer columns, or plain dummies in place of other contrasts."
+        check_plain(n, self.stored_width(n), "The formula", remedy)
         return fill(self._parts, self._names, values, n, faults, dummies)
 
     def stored_width(self, n: int) -> int:
@@ -101,6 +104,15 @@ def lay_out(terms: Sequence[Sequence[Factor]], n: int) -> tuple[list[Slot], list
     if repeated := [name for name, count in counts.items() if count > 1]:
         raise TdiscError(f"Two design columns are named {listed(repeated)}. Rename one of them.")
     return slots, [term for term, width in widths.items() if not width]
+
+
+def check_plain(n: int, width: int, what: str, remedy: str) -> None:
+    """Refuse a wide array that would exhaust the memory."""
+    if width > _PLAIN_COLUMNS and n * width > _PLAIN_CELLS:
+        raise TdiscError(
+            f"{what} needs a full array of {n:,} rows by {width:,} columns, which would take "
+            f"{8 * n * width / 1e9:,.0f} GB. {remedy}"
+        )
 
 
 def _blocks(term: Sequence[Factor], spanned: set[frozenset[Factor]]) -> list[Block]:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tdisc.design import Design, Schema
+from tdisc.design.layout import check_plain
 from tdisc.errors import TdiscError
 from tdisc.inference.cov_types import FORMULAS
 from tdisc.results.coefficients import Coefficients
@@ -22,6 +23,7 @@ def fit_baseline(design: Design, fit: Coefficients) -> Any:
             f"{fit.scale.note} statsmodels cannot fit it; `baseline_rule` still ranks the rows."
         )
     sample = fit.candidate.sample
+    check_plain(sample.n, sample.p, "statsmodels", "Use `baseline_rule`, which is the same fit.")
     y = pd.Series(sample.gain, index, name=schema.outcome)
     x = pd.DataFrame(np.asarray(sample.x), index, list(schema.columns))
     x.insert(0, "Intercept", 1.0, allow_duplicates=True)
