@@ -55,7 +55,8 @@ def base_model(sample: Sample) -> Glm:
 def _excess_kurtosis(sample: Sample) -> float:
     """Mardia's: 0 for normal columns, and about the sum of the columns' own."""
     w, p = sample.tame_w, len(sample.matrix.free) - 1
-    return float(np.average((sample.leverage * w.sum() - 1) ** 2, weights=w) - p * (p + 2))
+    faded = sample.leverage * (w / np.maximum(sample.w, 1e-300))  # an absurd row is not a tail
+    return float(np.average((faded * w.sum() - 1) ** 2, weights=w) - p * (p + 2))
 
 
 def _largest_clump(sample: Sample) -> float:
@@ -127,6 +128,14 @@ class Window:
         shift, cov = sample.matrix.center - subsample.matrix.center, ratio * self.cov
         cov[0] += shift @ cov[1:]
         cov[:, 0] += cov[:, 1:] @ shift
+        lacking = np.setdiff1d(sample.matrix.free, subsample.matrix.free)
+        if len(lacking):  # rare levels take their variance from the leverage that they add
+            inverse, seen = (
+                sample.inverse,
+                np.intersect1d(sample.matrix.free, subsample.matrix.free),
+            )
+            noise, across = np.median(cov[seen, seen] / inverse[seen, seen]), inverse[lacking]
+            cov += noise * across.T @ np.linalg.solve(across[:, lacking], across)
         variances = np.abs(sample.matrix.quadratic(cov))
         return Window(self.tau, self.h * ratio**0.25, self.unit, variances, sample.w, cov)
 

@@ -15,7 +15,7 @@ _HALVINGS = 30
 _WARM_START_ROWS, _STRIDE = 60_000, 16  # a large sample starts from a fit to every 16th row
 _PILOT_ROWS_PER_COLUMN = 50  # with fewer, that fit is a worse start than none
 _BEYOND = 1.6  # a level with one outcome starts at this many times the index of a chance of 1e-9
-_REACH = 5.0  # a row may move this far against its own outcome, or as far as its index is from 0
+_REACH = 5.0  # a row may move this far and end past its outcome, or as far as its index is from 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +144,8 @@ class Point:
         """
         rows = np.flatnonzero(np.abs(move) > _REACH)
         reach = np.maximum(_REACH, np.abs(self.index[rows]))
-        if not np.any(-np.sign(self.residual[rows]) * move[rows] > reach):
+        slope = self.glm.family.derivatives(self.glm.y[rows], self.index[rows] + move[rows])[0]
+        if not np.any(-np.sign(slope) * move[rows] > reach):
             return None
         matrix = self.glm.matrix
         added = np.maximum(np.abs(self.residual[rows]) / reach - self.curvature[rows], 0)

@@ -161,3 +161,19 @@ def test_the_largest_hundredth_of_a_column_keeps_its_signal(method, factor):
     )
     assert all(res.params.amount > 0 for res in fits)
     assert own >= 0.97 * logit
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_levels_that_the_pilot_barely_sees_leave_the_fit_as_it_is(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    sizes = np.arange(1, 151) ** -1.5
+    data = pd.DataFrame(rng.normal(size=(25_000, 3)), columns=["x1", "x2", "x3"])
+    data["firm"] = rng.choice(150, len(data), p=sizes / sizes.sum())
+    index = data.x1 - data.x2 / 2 + rng.normal(size=150)[data.firm] / 2 - 2.7
+    data["y"] = rng.random(len(data)) < expit(index)
+    whole = tdisc.fit(FORMULA + " | firm", data)
+    monkeypatch.setattr("tdisc.methods.smoothed.method.PILOT_ROWS", 2000)
+    piloted = tdisc.fit(FORMULA + " | firm", data)
+    assert piloted.converged
+    assert (abs(piloted.params - whole.params) < whole.bse)[["x1", "x2", "x3"]].all()
+    np.testing.assert_allclose(piloted.bse.iloc[:3], whole.bse.iloc[:3], rtol=0.25)
