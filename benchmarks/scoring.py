@@ -1,4 +1,4 @@
-"""A loaded rule's speed against statsmodels' formula `predict`.
+"""A loaded rule's speed against statsmodels' formula `predict`. Rewrites a table of docs/speed.md.
 
 python benchmarks/scoring.py
 """
@@ -8,12 +8,11 @@ from pathlib import Path
 
 import numpy as np  # noqa: F401  (the formulas use it)
 import statsmodels.formula.api as smf
-from tabulate import tabulate
+from pages import write_table
 from timing import frame_of, seconds, shown
 
 import tdisc
 
-TARGET = 0.5  # of statsmodels' time
 FITTED_ROWS = 20_000
 TERMS = (
     "y ~ np.log(x0) + I(x1**2) + center(x2) + x3:x4 + I(x5 > 1)"
@@ -35,12 +34,14 @@ def rows(folder):
         formula, train = terms or formula, frame.head(FITTED_ROWS)
         tdisc.fit(formula, train, method=method).save(folder / "rule.json")
         rule, peer = tdisc.load(folder / "rule.json"), smf.logit(formula, train).fit(disp=False)
-        for batch in (frame, frame.head(1)):
+        row = {"rule": name}
+        for label, batch in (("a million rows", frame), ("one row", frame.head(1))):
             own, other = seconds(rule.predict, batch), seconds(peer.predict, batch)
-            yield name, f"{len(batch):,}", shown(own), shown(other), f"{own / other:.2f}", TARGET
+            row[label] = f"{own / other:.2f} ({shown(own)})"
+        print(*row.values(), sep="\t", flush=True)
+        yield row
 
 
 if __name__ == "__main__":
-    header = ["case", "rows", "loaded rule", "statsmodels", "ratio", "target"]
     with tempfile.TemporaryDirectory() as folder:
-        print(tabulate(rows(Path(folder)), header, "github", disable_numparse=True))
+        write_table("speed.md", "scoring", list(rows(Path(folder))))

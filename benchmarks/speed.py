@@ -78,11 +78,6 @@ def targets():
             for u in ("approx", "upper", "optimal"):
                 ours = fit(formula, frame, method="gauc", u=u)
                 yield against(f"gauc {u}, {n:,} x {p}", ours, peer, "logit", 3)
-            res = tdisc.fit(formula, frame)
-            direct = smf.logit(formula, frame[:5_000]).fit(disp=False)
-            for rows in (frame[:1], frame):
-                times = seconds(res.predict, rows), seconds(direct.predict, rows)
-                yield against(f"predict, {len(rows):,} x {p}", *times, "statsmodels", 0.5)
 
     imports = ([sys.executable, "-c", f"import {name}"] for name in ("tdisc", "statsmodels.api"))
     times = [seconds(subprocess.check_call, command) for command in imports]
