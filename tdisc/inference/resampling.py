@@ -35,8 +35,13 @@ class Replicates:
         return self.deviations.T @ self.deviations / count
 
 
-def subsample_size(sample: Sample, units: int) -> int:
-    """units^0.8, raised towards half of them until the rarer class has 15 rows a column."""
+def subsample_size(sample: Sample, units: int, rate: float) -> int:
+    """Half the units for a smooth statistic, whose bandwidth would not suit far fewer.
+
+    Otherwise units^0.8, raised towards half until the rarer class has 15 rows a column.
+    """
+    if rate == 0.5:
+        return max(1, units // 2)
     rarer = sample.n - np.bincount(sample.stratum).max() or sample.n
     wanted = max(units**0.8, units * 15 * sample.p / rarer)
     return max(1, int(min(wanted, units / 2)))
@@ -73,7 +78,7 @@ def resample(
         np.minimum.at(first, sample.groups, unit)
         unit = np.argsort(np.argsort(first))[sample.groups]
     units = int(unit.max()) + 1
-    size = units if kind == "bootstrap" else subsample_size(sample, units)
+    size = units if kind == "bootstrap" else subsample_size(sample, units, rate)
     bare = replace(sample, groups=None, assignment=None)
     task = partial(_batch, statistic, bare, unit, size, seed)
     batches = [range(start, min(start + _BATCH, count)) for start in range(0, count, _BATCH)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tdisc.numerics.arrays import Array, blocks, take_rows
+from tdisc.numerics.arrays import NARROW, Array, blocks, take_rows
 from tdisc.numerics.cluster_sums import Sums
 from tdisc.numerics.moments import Moments
 
@@ -110,6 +110,9 @@ def jittered_inverse(gram: Array, diagonal: Array) -> Array:
     factor, failed = dpotrf(unit.T, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("The Gram matrix is not positive definite.")
+    if len(unit) < NARROW:
+        half = np.linalg.inv(factor) * scale[:, None]
+        return half @ half.T
     upper = dpotri(factor, overwrite_c=True)[0]
     upper *= scale
     upper *= scale[:, None]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tdisc.numerics.arrays import Array, coordinates, cross_products, gram
+from tdisc.numerics.arrays import NARROW, Array, coordinates, cross_products, gram
 
 _COLLINEAR = 1e-11  # share of a column's variance that earlier columns must leave unexplained
 _CONSTANT = 1e-13  # spread, relative to the mean, that is only rounding error
@@ -70,8 +70,11 @@ class Moments:
 
         kept, factor = self._factor()
         basis = np.zeros((len(self.mean), len(kept)))
-        if len(kept):
-            basis[kept] = dtrtri(factor, lower=True, overwrite_c=True)[0].T / self.sd[kept, None]
+        if len(kept) < NARROW:  # an upper triangle needs no pivots, so its zeros stay exact
+            inverse = np.linalg.inv(factor.T)
+        else:
+            inverse = dtrtri(factor, lower=True, overwrite_c=True)[0].T
+        basis[kept] = inverse / self.sd[kept, None]
         return basis
 
     def whiten(self, x: Array) -> Array:

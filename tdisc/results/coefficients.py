@@ -157,7 +157,10 @@ class Coefficients:
         scorer = self.estimate.scorer
         if not isinstance(scorer, Parametric):
             raise self._refusal("coefficients")
-        return np.append(self.scale.intercept, scorer.coef * self.scale.factor)
+        coef = scorer.coef * self.scale.factor
+        # A coefficient that fixes the scale is 1, not its last digit away.
+        fixed = np.abs(np.abs(coef) - 1) < 3e-16
+        return np.append(self.scale.intercept, np.where(fixed, np.sign(coef), coef))
 
     @cached_property
     def errors(self) -> Array:

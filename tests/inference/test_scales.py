@@ -22,7 +22,7 @@ def test_a_logit_of_the_outcome_on_a_rankings_score_has_slope_one(method):
     ids=str,
 )
 def test_a_true_logit_gives_its_own_log_odds(options):
-    res = tdisc.fit(FORMULA, logit_frame(40_000), **options)
+    res = tdisc.fit(FORMULA, logit_frame(80_000), **options)
     assert (abs(res.params - res.logit.params) < 3 * res.bse).all()
     np.testing.assert_allclose(res.params, 1.2 * BETA, atol=0.15)
     assert res.bse.max() < 0.06

@@ -21,7 +21,7 @@ _WINDOW = 2.0  # in normal scores of the rank
 _SHRINKAGE = 15.0  # giving all the weight to one other rule costs half this in log likelihood
 _NEGLIGIBLE = 0.03  # share of the weight
 _LEAST_RIDGE = 1e-3  # keeps slopes finite where rules agree or separate the outcomes
-_TOLERANCE = 1e-5  # in squared standard errors
+_TOLERANCE = 1e-10  # in squared standard errors; tight, as rounding picks the active set's path
 
 
 @dataclass(frozen=True, eq=False)
