@@ -13,7 +13,7 @@ Array = NDArray[Any]
 
 # scipy's inverses wake a second pool of BLAS threads, which then slows numpy's products. That
 # pays only from this many columns.
-NARROW = 200
+NARROW = 500
 _BLOCK_CELLS = 80_000  # a block and one temporary stay in the processor's cache
 
 

@@ -107,12 +107,12 @@ def jittered_inverse(gram: Array, diagonal: Array) -> Array:
     unit = gram * scale
     unit *= scale[:, None]
     unit.flat[:: len(unit) + 1] += JITTER
+    if len(unit) < NARROW:
+        half = np.linalg.inv(np.linalg.cholesky(unit).T) * scale[:, None]
+        return half @ half.T
     factor, failed = dpotrf(unit.T, overwrite_a=True)
     if failed:
         raise np.linalg.LinAlgError("The Gram matrix is not positive definite.")
-    if len(unit) < NARROW:
-        half = np.linalg.inv(factor) * scale[:, None]
-        return half @ half.T
     upper = dpotri(factor, overwrite_c=True)[0]
     upper *= scale
     upper *= scale[:, None]
