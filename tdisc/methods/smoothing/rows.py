@@ -42,10 +42,6 @@ class Rows:
     quota: float | None
     positions: Array | slice
 
-    @cached_property
-    def squared_length(self) -> Array:
-        return np.einsum("ij,ij->i", self.z, self.z)
-
     def threshold(
         self, score: Array, kernel: Kernel, h: float, b: float, tolerance: float
     ) -> float:
