@@ -15,7 +15,7 @@ from tdisc.errors import TdiscError, check_count, check_share, warn
 from tdisc.inference.scales import Scale
 from tdisc.methods import make_method
 from tdisc.numerics.arrays import Array
-from tdisc.rule.lottery import Lottery, is_anonymous, row_keys
+from tdisc.rule.lottery import Lottery, is_anonymous, row_keys, tie_share
 
 with needs("scikit-learn", "sklearn"):
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -107,8 +107,8 @@ class TopTauClassifier(ClassifierMixin, BaseEstimator):
         self.scale_, self.intercept_ = scale.factor, np.array([scale.intercept])
         scores = scores * self.scale_ + scale.intercept
         self.threshold_ = metrics.threshold(scores, self.tau, sample.w)
-        self._lottery = Lottery.meeting(self.tau, scores, self.threshold_, sample.w, seed)
-        self.tie_share_ = self._lottery.share
+        self.tie_share_ = tie_share(self.tau, scores, self.threshold_, sample.w)
+        self._lottery = Lottery(int(seed), self.tie_share_)
         return self
 
     def _sample(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Sample:

@@ -16,6 +16,7 @@ from tdisc.partitioned.threshold import Cut
 from tdisc.partitioned.uncertainty import WholeUncertainty, score_test
 from tdisc.results.coefficients import Coefficients, Totals
 from tdisc.results.settings import Settings
+from tdisc.rule.lottery import by_lot
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +52,10 @@ class WholeCoefficients(Coefficients):
     @cached_property
     def threshold(self) -> float:
         return self.cut.threshold
+
+    @cached_property
+    def tie_share(self) -> float:
+        return by_lot(self.cut.share, self.cut.tied)
 
     @cached_property
     def totals(self) -> Totals:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from tdisc.comparison import Comparison
@@ -16,7 +15,6 @@ from tdisc.results.results import Results
 from tdisc.results.settings import Settings
 from tdisc.rule.batch import Batch
 from tdisc.rule.lottery import Lottery
-from tdisc.rule.rule import Rule
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,11 +34,8 @@ class DaskResults(Results):
         own = self.estimate.facts(self._sample, self._scale)
         return own | {"Passes over the data": str(self.passes)}
 
-    def predict(self, newdata: Any = None, **options: Any) -> pd.Series:
-        return super().predict(self._data if newdata is None else newdata, **options)
-
-    def select(self, newdata: Any = None, *args: Any, **options: Any) -> pd.Series:
-        return super().select(self._data if newdata is None else newdata, *args, **options)
+    def _frame(self, newdata: Any) -> Any:
+        return self._data if newdata is None else newdata
 
     def _refitted(self, settings: Settings) -> Results:
         fit = super()._refitted(settings)._coefficients
@@ -87,14 +82,8 @@ class PartitionedResults(DaskResults):
         return (*super().notes, note)
 
     @cached_property
-    def _bare_rule(self) -> Rule:
-        cut = self._coefficients.cut
-        whole = cut.tied == 1 or np.isclose(cut.share, 1, rtol=1e-9, atol=0)
-        return self._rule_with(Lottery(self.seed, 1.0 if whole else cut.share))
-
-    @cached_property
     def _lottery(self) -> Lottery:
-        return self._bare_rule._lottery
+        return Lottery(self.seed, self.tie_share)
 
     def cross_validate(self, cv: Any = "auto", alpha: float = 0.05) -> Comparison:
         if not isinstance(cv, int | str):

@@ -75,7 +75,7 @@ def boundary(
         x = np.asfortranarray(np.tile(sample.tame_moments.mean, (_GRID**2, 1)))
         x[:, i], x[:, j] = across.ravel(), up.ravel()
         for fit, line in lines:
-            excess = (fit._bare_rule._score(x) - fit.threshold).reshape(across.shape)
+            excess = (fit._score(x) - fit.threshold).reshape(across.shape)
             _contour(ax, across, up, excess, line, shaded=fit is results)
         held = " (other columns at their means)" * (sample.p > 2)
         ax.set(xlabel=style.literal(columns[0]) + held, ylabel=style.literal(columns[1]))

@@ -21,6 +21,7 @@ from tdisc.inference.uncertainty import Uncertainty
 from tdisc.methods.base import Candidate, Estimate
 from tdisc.numerics.arrays import Array
 from tdisc.report.numbers import p_value
+from tdisc.rule.lottery import tie_share
 
 _CHANCE_LEVEL = 0.05
 _FEW_CLUSTERS = 15  # below this, the test against chance misses even strong signals
@@ -58,6 +59,10 @@ class Coefficients:
     @cached_property
     def threshold(self) -> float:
         return metrics.threshold(self.scores, self.candidate.tau, self.candidate.sample.w)
+
+    @cached_property
+    def tie_share(self) -> float:
+        return tie_share(self.candidate.tau, self.scores, self.threshold, self.candidate.sample.w)
 
     @cached_property
     def totals(self) -> Totals:

@@ -12,7 +12,7 @@ from tdisc import metrics
 from tdisc.comparison import BestTau, Comparison, compare
 from tdisc.comparison.best_tau import best_tau
 from tdisc.comparison.gains import gains_table
-from tdisc.comparison.holdout import evaluate, judged_sample
+from tdisc.comparison.holdout import judged_sample
 from tdisc.comparison.importance import value_lost
 from tdisc.comparison.path import tau_path
 from tdisc.core.parallel import Workers
@@ -34,16 +34,16 @@ from tdisc.results.summary import summarize
 from tdisc.results.views import View, model_view
 from tdisc.rule.batch import Batch, Names
 from tdisc.rule.calibration import Calibration, calibrate
-from tdisc.rule.contributions import Reference, top_reasons
-from tdisc.rule.files import FilePath
-from tdisc.rule.lazy import is_lazy
+from tdisc.rule.contributions import Reference
 from tdisc.rule.lottery import Lottery, row_keys
-from tdisc.rule.rule import Rule, probabilities
+from tdisc.rule.rule import Rule
+from tdisc.rule.score import Score
+from tdisc.rule.scoring import Scoring
 from tdisc.rule.selection import Request
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Results:
+class Results(Scoring):
     """A fitted top-tau rule: its scores, its coefficients and its standing against the baseline.
 
     Anything beyond the fit itself is computed on first use. It pickles, with its rows, for the
@@ -160,14 +160,14 @@ class Results:
         """
         return summarize(self, cv, keep, drop, alpha)
 
-    # Scoring and selecting
+    # The rule. `Scoring` has the calls that use it
 
     @cached_property
     def rule(self) -> Rule:
         """All that scoring needs, and no rows. A flexible rule is refitted to calibrate it."""
         other = self.baseline_rule
         return replace(
-            self._bare_rule,
+            self._judged_rule,
             _lottery=self._lottery,
             _reference=self._reference,
             _calibration=self._calibration,
@@ -182,170 +182,15 @@ class Results:
     @property
     def tie_share(self) -> float:
         """The share of the rows tied at the threshold that it takes to meet tau."""
-        return self._bare_rule.tie_share
+        return self._coefficients.tie_share
 
     @cached_property
     def share_selected(self) -> float:
         """The weighted share of the fitted rows, or of their cost, that `select()` takes."""
-        return float(
-            np.average(Results.select(self).to_numpy()[self.design.rows], weights=self._sample.w)
+        chosen = Request().choose(
+            *self._scored(None, "raise"), self.tau, self.threshold, self._lottery
         )
-
-    def predict(self, newdata: Any = None, *, errors: str = "raise") -> pd.Series:
-        """Score rows, as `Rule.predict` does.
-
-        Args:
-            newdata: A frame with the formula's inputs; by default the fitted frame. A Dask
-                DataFrame gives a lazy Series.
-            errors: "raise", or "nan" to pass over the rows that cannot be scored, with one warning.
-
-        Returns:
-            The scores on the frame's index, NaN where an input is missing or a row was dropped.
-
-        Examples:
-            >>> import tdisc
-            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
-            >>> int((res.predict() >= res.threshold).sum())
-            600
-        """
-        if newdata is not None:
-            return self._bare_rule.predict(newdata, errors=errors)
-        batch, scores = self._scored(None, errors)
-        return batch.series(scores, "score")
-
-    def select(
-        self,
-        newdata: Any = None,
-        tau: float | None = None,
-        *,
-        n: int | None = None,
-        budget: float | None = None,
-        by: Names | None = None,
-        key: Names | None = None,
-        ties: str = "lottery",
-        errors: str = "raise",
-    ) -> pd.Series:
-        """Choose rows, by the fitted threshold or as the best of a batch. See `Rule.select`.
-
-        Args:
-            newdata: A frame with the formula's inputs; by default the fitted frame. A Dask
-                DataFrame gives a lazy Series.
-            tau: Take this share of the batch.
-            n: Take exactly this many rows.
-            budget: Take the best rows whose cost fits this total.
-            by: The column or columns whose groups each get their own share, number or budget.
-            key: The column or columns that identify a row in the lottery; by default the index.
-            ties: "lottery", or "all" to take every row tied for the last place.
-            errors: "raise", or "nan" to pass over the rows that cannot be scored, with one warning.
-
-        Returns:
-            Booleans on the frame's index, False where there is no score.
-
-        Examples:
-            >>> import tdisc
-            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
-            >>> int(res.select().sum()), int(res.select(n=25).sum())
-            (600, 25)
-        """
-        request = Request(tau, n, budget, by, key, ties)
-        if is_lazy(newdata):
-            rule = replace(self._bare_rule, _lottery=self._lottery)
-            return rule.select(newdata, errors=errors, **vars(request))
-        batch, scores = self._scored(newdata, errors)
-        return request.choose(batch, scores, self.tau, self.threshold, self._lottery)
-
-    def predict_proba(self, newdata: Any = None, *, errors: str = "raise") -> pd.Series:
-        """Each row's calibrated chance of the positive outcome. See `Rule.predict_proba`.
-
-        Args:
-            newdata: A frame with the formula's inputs; by default the fitted frame. A Dask
-                DataFrame gives a lazy Series.
-            errors: "raise", or "nan" to pass over the rows that cannot be scored, with one warning.
-
-        Returns:
-            Probabilities that never fall as the score rises, NaN where there is no score.
-
-        Examples:
-            >>> import tdisc
-            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
-            >>> bool(abs(res.predict_proba()[res.select()].mean() - res.precision) < 0.03)
-            True
-        """
-        return probabilities(self._calibration, self.predict(newdata, errors=errors))
-
-    def contributions(self, newdata: Any = None, *, errors: str = "raise") -> pd.DataFrame:
-        """Each term's part of the score, against the average fitted row. See `Rule.contributions`.
-
-        Args:
-            newdata: A frame with the formula's inputs; by default the fitted frame.
-            errors: "raise", or "nan" to pass over the rows that cannot be scored, with one warning.
-
-        Returns:
-            A column for each term. A row adds up to its score less the fitted rows' mean score.
-
-        Examples:
-            >>> import tdisc
-            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
-            >>> list(res.contributions())
-            ['x1', 'x2']
-        """
-        batch = self._batch(newdata, errors)
-        return self._reference.contributions(self.estimate.scorer, self._scale, batch)
-
-    def reasons(
-        self, newdata: Any = None, k: int = 3, *, lowering: bool = False, errors: str = "raise"
-    ) -> pd.DataFrame:
-        """The terms that raise each row's score most. See `Rule.reasons`.
-
-        Args:
-            newdata: A frame with the formula's inputs; by default the fitted frame.
-            k: How many terms to name, at most.
-            lowering: Name those that lower the score most instead.
-            errors: "raise", or "nan" to pass over the rows that cannot be scored, with one warning.
-
-        Returns:
-            The terms' names, the strongest first, and None once no more work that way.
-
-        Examples:
-            >>> import tdisc
-            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
-            >>> res.reasons({"x1": -20, "x2": -20}, k=2).iloc[0].tolist()
-            ['x1', None]
-        """
-        return top_reasons(self.contributions(newdata, errors=errors), k, lowering)
-
-    def save(self, path: FilePath) -> None:
-        """Write `rule` as JSON, with no training rows, for `tdisc.load`. See `Rule.save`.
-
-        Args:
-            path: The file to write.
-
-        Examples:
-            >>> import tempfile, tdisc
-            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
-            >>> with tempfile.TemporaryDirectory() as folder:
-            ...     res.save(f"{folder}/rule.json")
-            ...     tdisc.load(f"{folder}/rule.json").threshold == res.threshold
-            True
-        """
-        self.rule.save(path)
-
-    def to_sql(self, dialect: str) -> str:
-        """The score as one SQL expression. See `Rule.to_sql`.
-
-        Args:
-            dialect: "duckdb", "sqlite", "postgres", or another that sqlglot writes.
-
-        Returns:
-            An expression that equals `predict`, and is NULL where there is no score.
-
-        Examples:
-            >>> import tdisc
-            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
-            >>> res.to_sql("duckdb").startswith("CASE WHEN")
-            True
-        """
-        return self._bare_rule.to_sql(dialect)
+        return float(np.average(chosen.to_numpy()[self.design.rows], weights=self._sample.w))
 
     # How good the rule is
 
@@ -385,28 +230,6 @@ class Results:
         share = np.maximum(lost, 0) / (np.maximum(lost, 0).sum() or 1.0)
         frame = pd.DataFrame({"importance": lost, "share": share}, pd.Index(terms, name="term"))
         return frame.sort_values("importance", ascending=False, kind="stable")
-
-    def evaluate(self, newdata: Any, alpha: float = 0.05, *, by: Names | None = None) -> Comparison:
-        """How the rule does on rows that it has not seen, beside its baseline.
-
-        Args:
-            newdata: A frame with the outcome, and the fit's weights, groups, cost and treatment.
-            alpha: One minus the intervals' level.
-            by: A column or columns, such as the month, whose groups each get a row of `.frame`.
-
-        Returns:
-            The figures for these rows' own top tau, such as `.value` and `.pvalue`, and what the
-            fitted threshold does on them: `.share_selected` and `.value_selected`, which for a
-            yes or no is also `.precision_selected`.
-
-        Examples:
-            >>> import tdisc
-            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
-            >>> found = res.evaluate(tdisc.datasets.example2(seed=1))
-            >>> round(found.share_selected, 1), found.lower < found.precision < found.upper
-            (0.1, True)
-        """
-        return evaluate(self._judged_rule, newdata, alpha, by)
 
     def cross_validate(self, cv: Any = "auto", alpha: float = 0.05) -> Comparison:
         """What the method achieves on new rows at this sample size, beside the baseline.
@@ -514,13 +337,13 @@ class Results:
         Examples:
             >>> import tdisc
             >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
-            >>> bool(np.isclose(res.gains().precision[1], res.precision))
+            >>> bool(abs(res.gains().precision[1] - res.precision) < 1e-9)
             True
         """
         if newdata is None:
             return gains_table(self.design.sample, self._scores, bins)
         sample = judged_sample(self.design.schema, newdata, self.seed)
-        return gains_table(sample, self._bare_rule._score(sample.x), bins)
+        return gains_table(sample, self._score(sample.x), bins)
 
     # The baseline
 
@@ -611,7 +434,7 @@ class Results:
             A square frame, labelled as `params` is.
 
         Examples:
-            >>> import tdisc
+            >>> import numpy as np, tdisc
             >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(), method="lda")
             >>> np.allclose(np.diag(res.cov_params()), res.bse**2)
             True
@@ -816,14 +639,8 @@ class Results:
         return {}
 
     @cached_property
-    def _bare_rule(self) -> Rule:
-        """Enough to score, without the parts of `rule` that take time."""
-        lottery = Lottery.meeting(self.tau, self._scores, self.threshold, self._sample.w, self.seed)
-        return self._rule_with(lottery)
-
-    def _rule_with(self, lottery: Lottery) -> Rule:
-        scoring = (self.method.name, self.estimate.scorer, self._scale, self.intercept)
-        return Rule(self.design.schema, *scoring, self.tau, self.threshold, lottery)
+    def _score(self) -> Score:
+        return Score(self.design.schema, self.estimate.scorer, self._scale, self.intercept)
 
     @cached_property
     def _lottery(self) -> Lottery:
@@ -831,7 +648,7 @@ class Results:
         tied = self._scores == self.threshold
         rows, position = np.unique(self.design.rows[tied], return_inverse=True)
         w = np.bincount(position, self._sample.w[tied])
-        return self._bare_rule._lottery.balanced(row_keys(self.design.index, rows), w)
+        return Lottery(self.seed, self.tie_share).balanced(row_keys(self.design.index, rows), w)
 
     @cached_property
     def _reference(self) -> Reference:
@@ -846,20 +663,31 @@ class Results:
 
     @property
     def _judged_rule(self) -> Rule:
-        """The bare rule beside its bare baseline."""
+        """`rule` without the parts that take time."""
         other = self.baseline_rule
-        return replace(self._bare_rule, baseline=None if other is self else other._bare_rule)
+        return Rule(
+            **vars(self._score),
+            method=self.method.name,
+            tau=self.tau,
+            threshold=self.threshold,
+            _lottery=Lottery(self.seed, self.tie_share),
+            baseline=None if other is self else other._judged_rule,
+        )
+
+    def _document(self) -> dict[str, Any]:
+        return self.rule._document()
 
     def _batch(self, newdata: Any, errors: str) -> Batch:
-        if newdata is None:
-            check_choice("errors", errors, ("raise", "nan"))
-            return Batch.fitted(self.design)
-        return Batch.of(self.design.schema, newdata, errors)
+        if newdata is not None:
+            return super()._batch(newdata, errors)
+        check_choice("errors", errors, ("raise", "nan"))
+        return Batch.fitted(self.design)
 
     def _scored(self, newdata: Any, errors: str) -> tuple[Batch, Array]:
-        batch = self._batch(newdata, errors)
-        scores = self._scores if newdata is None else self._bare_rule._score(batch.x)
-        return batch, batch.spread(scores)
+        if newdata is not None:
+            return super()._scored(newdata, errors)
+        batch = self._batch(None, errors)
+        return batch, batch.spread(self._scores)
 
     def _beside(self, method: Method) -> "Results":
         """Another method's fit to these rows, on this scale if it has it."""

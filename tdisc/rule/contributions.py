@@ -12,6 +12,7 @@ from tdisc.errors import check_count
 from tdisc.numerics.arrays import Array, blocks, take_rows
 from tdisc.numerics.bands import Banded
 from tdisc.rule.batch import Batch
+from tdisc.rule.score import Score
 
 _ORDERS = 4  # of the terms, each also reversed; that is every order for up to three terms
 _CELLS = 1e7  # rows by terms by columns that a flexible rule's mean parts may cost
@@ -49,9 +50,9 @@ class Reference:
         missed = w @ scores - scorer(center[None])[0] - means.sum()
         return cls(center, means + missed * spread / (spread.sum() or 1.0))
 
-    def contributions(self, scorer: Scorer, scale: float, batch: Batch) -> pd.DataFrame:
+    def contributions(self, score: Score, batch: Batch) -> pd.DataFrame:
         terms = batch.schema.terms
-        parts = (_parts(scorer, batch.x, self.center, terms) - self.mean_parts) * scale
+        parts = (_parts(score.scorer, batch.x, self.center, terms) - self.mean_parts) * score.scale
         batch.report()
         return pd.DataFrame(batch.spread(parts), batch.index, list(terms))
 

@@ -12,9 +12,9 @@ from tdisc.design.tables import unknown_column
 from tdisc.errors import TdiscError, check_choice
 from tdisc.numerics.arrays import Array
 from tdisc.rule.batch import Batch
+from tdisc.rule.score import Score
 from tdisc.rule.selection import Request
 
-Predict = Callable[..., pd.Series]
 #: Some rows' scores, and the columns that a selection reads beside them.
 Scored = tuple[Array, pd.DataFrame]
 #: `Request.choose`, with the fit's own arguments filled in.
@@ -26,20 +26,18 @@ def is_lazy(data: Any) -> bool:
     return hasattr(type(data), "map_partitions") and data.ndim == 2
 
 
-def lazy_scores(predict: Predict, schema: Schema, data: Any, errors: str) -> Any:
+def lazy_scores(score: Score, data: Any, errors: str) -> Any:
     check_choice("errors", errors, ("raise", "nan"))
-    task, meta = partial(predict, errors=errors), _meta(data, "score", float)
-    return data[_labels(data, _inputs(schema))].map_partitions(task, meta=meta)
+    task, meta = partial(score.predict, errors=errors), _meta(data, "score", float)
+    return data[_labels(data, _inputs(score.schema))].map_partitions(task, meta=meta)
 
 
-def lazy_selection(
-    predict: Predict, choose: Choose, request: Request, schema: Schema, data: Any, errors: str
-) -> Any:
+def lazy_selection(score: Score, choose: Choose, request: Request, data: Any, errors: str) -> Any:
     """The fitted threshold needs one partition at a time. A quota needs all the scores at once."""
     from dask.delayed import delayed
 
     check_choice("errors", errors, ("raise", "nan"))
-    ranked = bool(request.limits) or request.by is not None
+    schema, ranked = score.schema, bool(request.limits) or request.by is not None
     priced = ranked and request.n is None and schema.cost
     named = [x for x in (request.key, request.by, schema.cost if priced else None) if x is not None]
     others = [x for names in named for x in (names if isinstance(names, list | tuple) else [names])]
@@ -47,7 +45,7 @@ def lazy_selection(
     data, meta = data[_labels(data, _inputs(schema) + others)], _meta(data, "selected", bool)
 
     def scored(part: pd.DataFrame) -> Scored:
-        return predict(part, errors=errors).to_numpy(), part[beside]
+        return score.predict(part, errors).to_numpy(), part[beside]
 
     def chosen(scores: Array, frame: pd.DataFrame) -> pd.Series:
         rows = np.flatnonzero(~np.isnan(scores))

@@ -31,13 +31,6 @@ class Lottery:
     share: float
     offset: float = 0.0
 
-    @classmethod
-    def meeting(cls, tau: float, scores: Array, threshold: float, w: Array, seed: int) -> "Lottery":
-        """The lottery that fills the top tau. A single row at the threshold is no tie."""
-        tied = np.flatnonzero(scores == threshold)
-        share = float(metrics.selection(scores, tau, w)[tied[0]]) if len(tied) > 1 else 1.0
-        return cls(int(seed), 1.0 if np.isclose(share, 1, rtol=1e-9, atol=0) else share)
-
     def balanced(self, keys: Iterable[Any], w: Array) -> "Lottery":
         """With the offset at which the winners among these rows come closest to their share.
 
@@ -61,6 +54,17 @@ class Lottery:
         texts = (f"{prefix}{key if type(key) is int else key_text(key)}" for key in keys)
         digests = b"".join([md5(text.encode(), usedforsecurity=False).digest() for text in texts])
         return ((np.frombuffer(digests, ">u8")[::2] >> 12) / 16**13 - self.offset) % 1
+
+
+def tie_share(tau: float, scores: Array, threshold: float, w: Array) -> float:
+    """The share of the rows at the threshold that fills the top tau."""
+    tied = np.flatnonzero(scores == threshold)
+    return by_lot(metrics.selection(scores, tau, w)[tied[0]], len(tied))
+
+
+def by_lot(share: float, tied: int) -> float:
+    """A lone row needs no lottery, and nor does a share that only rounding keeps from 1."""
+    return 1.0 if tied == 1 or share > 1 - 1e-9 else float(share)
 
 
 def key_text(key: Any) -> str:

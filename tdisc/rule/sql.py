@@ -15,9 +15,9 @@ from tdisc.core import scorers
 from tdisc.core.scorers import Scorer
 from tdisc.core.scorers.base import GRID
 from tdisc.core.scorers.blend import BOUND
-from tdisc.design import Schema
 from tdisc.design.sql import column_expressions, number
 from tdisc.numerics.arrays import Array
+from tdisc.rule.score import Score
 
 _LONGEST_SUM = 250  # SQLite and DuckDB refuse an expression that is 1,000 deep
 _NAME = re.compile(r"tdisc_\d+_\d+")
@@ -26,19 +26,18 @@ _ALIASES = {"postgresql": "postgres", "mssql": "tsql"}  # as SQLAlchemy names th
 _FENCES = {"sqlite": " LIMIT 1 OFFSET 0", "postgres": " OFFSET 0"}
 
 
-def score_sql(schema: Schema, scorer: Scorer, scale: float, intercept: float, dialect: str) -> str:
+def score_sql(score: Score, dialect: str) -> str:
     dialect = _ALIASES.get(name := str(dialect).lower(), name)
-    expressions, condition = column_expressions(schema, dialect)
+    expressions, condition = column_expressions(score.schema, dialect)
     columns = [f"({expression.sql(dialect)})" for expression in expressions]
     valid, writer = condition.sql(dialect), _Writer(dialect)
-    inline = isinstance(scorer, scorers.Parametric)
+    inline = isinstance(score.scorer, scorers.Parametric)
     names = [f"tdisc_0_{j}" for j in range(len(columns))]
-    score = writer.score(scorer, columns if inline else names)
+    own = writer.score(score.scorer, columns if inline else names)
     if not inline:
-        score = _in_steps(score, [dict(zip(names, columns, strict=True)), *writer.steps], dialect)
-    return (
-        f"CASE WHEN {valid} THEN {score} * {writer.number(scale)} + {writer.number(intercept)} END"
-    )
+        own = _in_steps(own, [dict(zip(names, columns, strict=True)), *writer.steps], dialect)
+    scale, intercept = writer.number(score.scale), writer.number(score.intercept)
+    return f"CASE WHEN {valid} THEN {own} * {scale} + {intercept} END"
 
 
 def _in_steps(score: str, steps: Sequence[dict[str, str]], dialect: str) -> str:

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import tdisc
 from tdisc.core.scorers import Linear
 from tdisc.design import prepare
+from tdisc.rule.score import Score
 from tdisc.rule.sql import score_sql
 
 pytestmark = pytest.mark.filterwarnings("ignore::tdisc.TdiscWarning")
@@ -53,7 +54,9 @@ def test_trees_on_a_spline_do_not_hang_on_its_last_digits(database):
 def test_a_sum_of_nearly_a_thousand_columns(database):
     frame = pd.DataFrame({"zip": np.arange(1998) % 999, "y": np.arange(1998) % 7 < 3})
     schema, coef = prepare("y ~ C(zip)", frame).schema, np.random.default_rng(0).normal(size=998)
-    found = database(score_sql(schema, Linear(coef), 1.0, 0.0, database.dialect), frame[:999:37])
+    found = database(
+        score_sql(Score(schema, Linear(coef), 1.0, 0.0), database.dialect), frame[:999:37]
+    )
     np.testing.assert_allclose(found, np.r_[0, coef][::37], rtol=0, atol=1e-8)
 
 
