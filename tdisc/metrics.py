@@ -80,7 +80,8 @@ def precision_at(
         The precision, from 0 to 1.
 
     Examples:
-        >>> precision_at([1, 0, 1, 0], [9, 5, 5, 1], tau=0.5)
+        >>> import tdisc
+        >>> tdisc.precision_at([1, 0, 1, 0], [9, 5, 5, 1], tau=0.5)
         0.75
     """
     check_binary("y", vectors(y=y)[0], "Pass a comparison, such as y == 2, or use value_at.")
@@ -110,9 +111,10 @@ def value_at(
         The mean outcome, or with a `cost` the outcome per unit of it.
 
     Examples:
-        >>> value_at([30, 0, 10, 0], [9, 5, 5, 1], tau=0.5)
+        >>> import tdisc
+        >>> tdisc.value_at([30, 0, 10, 0], [9, 5, 5, 1], tau=0.5)
         17.5
-        >>> value_at([30, 0, 10, 0], [9, 5, 5, 1], tau=0.5, cost=[3, 1, 1, 1])
+        >>> tdisc.value_at([30, 0, 10, 0], [9, 5, 5, 1], tau=0.5, cost=[3, 1, 1, 1])
         10.0
     """
     check_share("tau", tau)

@@ -10,7 +10,8 @@ import pandas as pd
 from tdisc.comparison.crossval import CrossValidation
 from tdisc.comparison.figures import Judge, Part, stretch, value_part
 from tdisc.comparison.intervals import Figure, mean_figure
-from tdisc.comparison.printing import Printable, formatter
+from tdisc.comparison.path import usable
+from tdisc.comparison.printing import formatter
 from tdisc.comparison.protocols import Fit
 from tdisc.comparison.ranks import HeldOut, apart, places, tested_rows
 from tdisc.comparison.splits import AUTO, Folds, Split
@@ -18,14 +19,13 @@ from tdisc.core.folds import count_units
 from tdisc.errors import TdiscError, check_share
 from tdisc.methods.base import Candidate
 from tdisc.numerics.arrays import Array
-from tdisc.report import Report
+from tdisc.report import Printable, Report
 from tdisc.report.blocks import Table
 from tdisc.report.coefficients import limit_titles
 from tdisc.report.numbers import percent
 
-_SHARES = np.r_[0, 0.001, 0.002, 0.005, np.arange(1, 30) / 100, np.arange(15, 51) / 50]
+_SHARES = np.r_[0.001, 0.002, 0.005, np.arange(1, 30) / 100, np.arange(15, 50) / 50]
 _SHOWN = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0)
-_FEWEST_ROWS = 5  # selected; a smaller share is not a candidate
 _INNER_FOLDS = 3
 _NESTED_DRAWS = 3  # each takes several times the work of a plain draw
 
@@ -55,7 +55,16 @@ class BestTau(Printable):
     notes: tuple[str, ...]
 
     def summary(self) -> Report:
-        """The choice, and the curve at a few shares."""
+        """The choice, and the curve at a few shares.
+
+        Returns:
+            The report that the result prints as.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(600), method="lda")
+            >>> report = res.best_tau(benefit=50, unit_cost=10, cv=2).summary()
+        """
         show = formatter(self.curve)
         shown = self.curve[self.curve.index.isin([*_SHOWN, self.tau])]
         rows = [[percent(tau), *map(show, figures)] for tau, *figures in shown.itertuples()]
@@ -72,6 +81,8 @@ class BestTau(Printable):
         )
         return Report(title, [choice, table], self.notes)
 
+    _document = summary
+
 
 def best_tau(
     fit: Fit, benefit: float, unit_cost: float, cv: Any = AUTO, alpha: float = 0.05
@@ -87,7 +98,7 @@ def best_tau(
     # Balanced folds would tell the training rows the test rows' mean, on which the choice turns.
     validation = replace(validation, folds=replace(validation.folds, balanced=False))
     tested = validation.tested
-    shares = _SHARES[(_SHARES == 0) | (tested.n * _SHARES >= _FEWEST_ROWS) | (_SHARES == 1)]
+    shares = np.array([0, *usable(_SHARES, tested.n), 1])
     prices = np.array([benefit, unit_cost], dtype=float)
     # Gains are reckoned per unit of cost, and reported per row.
     scale = 1.0 if tested.cost is None else float(np.average(tested.cost, weights=tested.w))

@@ -8,9 +8,8 @@ import pandas as pd
 
 from tdisc.comparison import printing, words
 from tdisc.comparison.figures import Judge, Standing, columns
-from tdisc.comparison.printing import Printable
 from tdisc.design import Schema
-from tdisc.report import Report
+from tdisc.report import Printable, Report
 from tdisc.report.numbers import p_value
 
 
@@ -62,37 +61,6 @@ class Comparison(Printable):
     procedure: str = "The test rows played no part in the fit."
     groups: pd.DataFrame | None = None
 
-    @classmethod
-    def of(
-        cls,
-        found: Mapping[str, Standing],
-        judge: Judge,
-        schema: Schema,
-        reference: str,
-        alpha: float,
-        notes: list[str],
-        **others: Any,
-    ) -> "Comparison":
-        rows = {name: columns(standing, judge, alpha) for name, standing in found.items()}
-        models = pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
-        if schema.treatment is not None:  # a ratio of effects means nothing when the mean is near 0
-            models = models.drop(columns=["lift", "lift_lower", "lift_upper"])
-        overall = found[reference]["overall"]
-        lower, upper = overall.interval(alpha)
-        return cls(
-            models=models,
-            reference=reference,
-            nobs=len(judge.w),
-            alpha=alpha,
-            notes=(*notes, *dict.fromkeys(_reasons(found, judge))),
-            measure=words.measure(schema),
-            overall=overall.value,
-            overall_se=overall.error,
-            overall_lower=lower,
-            overall_upper=upper,
-            **others,
-        )
-
     @property
     def frame(self) -> pd.DataFrame:
         """`groups` after `evaluate(by=...)`, and otherwise `models`."""
@@ -112,16 +80,41 @@ class Comparison(Printable):
             return "a test set"
         if self.folds == 1:
             return "one held-out split"
-        return f"{self.folds}-fold cross-validation" + f", {self.repeats} times" * (
-            self.repeats > 1
-        )
+        again = f", {self.repeats} times" * (self.repeats > 1)
+        return f"{self.folds}-fold cross-validation{again}"
 
     def verdict(self, name: str | None = None, subject: str | None = None) -> str:
-        """One sentence on whether a model, by default the first, beats the baseline."""
+        """One sentence on whether a model, by default the first, beats the baseline.
+
+        Args:
+            name: The model's row of `models`.
+            subject: What the sentence calls it; by default its name.
+
+        Returns:
+            The sentence, with the difference and its p-value.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(600), method="lda")
+            >>> sentence = res.cross_validate(2).verdict(subject="The rule")
+        """
         return self._judgement(name, subject, "difference", "pvalue", self.baseline)
 
     def verdict_on_chance(self, name: str | None = None, subject: str | None = None) -> str:
-        """One sentence on whether a model, by default the first, beats selecting at random."""
+        """One sentence on whether a model, by default the first, beats selecting at random.
+
+        Args:
+            name: The model's row of `models`.
+            subject: What the sentence calls it; by default its name.
+
+        Returns:
+            The sentence, with the excess and its p-value.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(600), method="lda")
+            >>> sentence = res.cross_validate(2).verdict_on_chance()
+        """
         return self._judgement(name, subject, "excess", "excess_pvalue", "selecting at random")
 
     def _judgement(
@@ -140,7 +133,16 @@ class Comparison(Printable):
         return f"{subject} shows no clear difference from {rival} {evidence}."
 
     def summary(self) -> Report:
-        """The figures and verdicts as a report."""
+        """The figures and verdicts.
+
+        Returns:
+            The report that the comparison prints as.
+
+        Examples:
+            >>> import tdisc
+            >>> res = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2(600), method="lda")
+            >>> report = res.cross_validate(2).summary()
+        """
         rivals = [str(name) for name in self.models.index if name != self.reference]
         verdicts = [self.verdict(name) for name in rivals]
         if self.measure != "precision":
@@ -154,6 +156,36 @@ class Comparison(Printable):
         )
         title = f"{page.title}: {self.source}, {self.nobs:,} rows"
         return Report(title, [*blocks, *verdicts, *page.threshold(), *page.by(self.groups)], notes)
+
+    _document = summary
+
+
+def comparison_of(
+    found: Mapping[str, Standing],
+    judge: Judge,
+    schema: Schema,
+    reference: str,
+    alpha: float,
+    notes: list[str],
+    **others: Any,
+) -> Comparison:
+    rows = {name: columns(standing, judge, alpha) for name, standing in found.items()}
+    models = pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
+    overall = found[reference]["overall"]
+    lower, upper = overall.interval(alpha)
+    return Comparison(
+        models=models,
+        reference=reference,
+        nobs=len(judge.w),
+        alpha=alpha,
+        notes=(*notes, *dict.fromkeys(_reasons(found, judge))),
+        measure=words.measure(schema),
+        overall=overall.value,
+        overall_se=overall.error,
+        overall_lower=lower,
+        overall_upper=upper,
+        **others,
+    )
 
 
 def _reasons(found: Mapping[str, Standing], judge: Judge) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tdisc.comparison import words
-from tdisc.comparison.comparison import Comparison
+from tdisc.comparison.comparison import Comparison, comparison_of
 from tdisc.comparison.crossval import CrossValidation
 from tdisc.comparison.holdout import on_test_set, unused, with_baseline
 from tdisc.comparison.protocols import Fit, FittedRule, rule_of
@@ -72,8 +72,6 @@ def compare(
         return on_test_set(*with_baseline(rules), test, alpha)
     if not all(hasattr(model, "design") for model in models.values()):
         raise TdiscError("A loaded rule has no rows to cross-validate. Pass a frame as test=.")
-    if hasattr(cv, "columns"):
-        raise TdiscError("cv takes folds, not a frame. Pass a test set as test=.")
     workers = Workers(
         first._workers.n_jobs if n_jobs is None else n_jobs,
         first._workers.progress if progress is None else progress,
@@ -82,15 +80,14 @@ def compare(
     found, repeats = validation.settle(reference, first.tau)
     notes = []
     if any(model.design.sample.n > validation.folds.sample.n for model in models.values()):
-        common = f"{validation.folds.sample.n:,} common rows"
-        notes.append(f"The models use different rows: all are compared on the {common}.")
+        notes.append(words.common_rows(validation.folds.sample.n))
     if first.nobs > first.design.sample.n:
         sampled = f"{validation.folds.sample.n:,} of the {first.nobs:,} rows"
         notes.append(f"The held-out figures rest on a random sample, {sampled}.")
     baseline = words.baseline(first._baseline.name)
     if reference not in models and len({m.design.schema.columns for m in models.values()}) > 1:
         notes.append(f"{words.opening(baseline)} uses the first model's columns.")
-    return Comparison.of(
+    return comparison_of(
         found,
         validation.judge,
         first.design.schema,

@@ -16,6 +16,9 @@ from tdisc.core.parallel import Workers
 from tdisc.core.sample import Sample
 from tdisc.methods.base import Candidate
 from tdisc.methods.effects import rescored, with_propensity
+from tdisc.methods.lda import Lda
+from tdisc.methods.qda import Qda
+from tdisc.methods.regressions import Regression
 from tdisc.numerics.arrays import Array
 
 LEVEL = 0.05  # the verdict that must be settled, whatever the intervals' level
@@ -27,18 +30,24 @@ _BATCH_DRAWS, _ALL_DRAWS = 10, 100
 _EFFECT_WORK = 8  # the default nuisance fits; a user's learner is taken to cost five times that
 _MARGIN = 2.5  # how many Monte Carlo errors must lie between a statistic and its critical value
 _SEED_STEP = 1_000_003  # between draws, so that nearby seeds share none
+_SAME_AT_ANY_TAU = (Regression, Lda, Qda)
 
 Draw = tuple[Judge, dict[str, HeldOut]]
 
 
 @dataclass(frozen=True, eq=False)
 class CrossValidation:
-    """Candidates on the same rows, and their folds. Effects have their propensity filled in."""
+    """Candidates on the same rows, and their folds. Effects have their propensity filled in.
+
+    Attributes:
+        kept: Along a path, the rankings by draw and name that hold for every tau.
+    """
 
     candidates: Mapping[str, Candidate]
     folds: Folds
     seed: int
     workers: Workers
+    kept: dict[int, dict[str, HeldOut]] | None = None
 
     @classmethod
     def of(
@@ -88,16 +97,28 @@ class CrossValidation:
     def draws(self, start: int = 0, count: int | None = None) -> Iterator[Draw]:
         """By default a batch. Every random choice is made anew in each, the methods' own too."""
         numbers = range(start, start + (count or self.batch))
-        splits = [(_SEED_STEP * draw, self.splits(draw)) for draw in numbers]
-        found = rank_held_out(list(self.candidates.values()), splits, self.workers)
-        for (offset, _), held in zip(splits, found, strict=True):
+        for draw, held in zip(numbers, self._rankings(numbers), strict=True):
             judge = self.judge
-            if offset and self.tested.assignment is not None:
-                gain = rescored(self.tested, self.seed + offset).per_unit_cost().gain
-                judge = replace(judge, gain=gain)
-            yield judge, dict(zip(self.candidates, held, strict=True))
+            if draw and self.tested.assignment is not None:
+                scored = rescored(self.tested, self.seed + _SEED_STEP * draw)
+                judge = replace(judge, gain=scored.per_unit_cost().gain)
+            yield judge, held
 
-    def settle(self, reference: str, tau: float) -> tuple[dict[str, Standing], int]:
+    def _rankings(self, numbers: range) -> Iterator[dict[str, HeldOut]]:
+        kept = {} if self.kept is None else self.kept
+        lasting = [k for k, c in self.candidates.items() if isinstance(c.method, _SAME_AT_ANY_TAU)]
+        known = lasting if all(draw in kept for draw in numbers) else []
+        new = {k: c for k, c in self.candidates.items() if k not in known}
+        splits = [(_SEED_STEP * draw, self.splits(draw)) for draw in numbers if new]
+        found = rank_held_out([*new.values()], splits, self.workers) if new else [[]] * len(numbers)
+        for draw, rankings in zip(numbers, found, strict=True):
+            held = kept.get(draw, {}) | dict(zip(new, rankings, strict=True))
+            kept[draw] = {name: held[name] for name in lasting}
+            yield {name: held[name] for name in self.candidates}
+
+    def settle(
+        self, reference: str, tau: float, auc: bool = True
+    ) -> tuple[dict[str, Standing], int]:
         """The mean standings, and the number of draws that it took to settle every verdict.
 
         This is Ritzwoller and Romano's sequential aggregation, aimed at the critical value.
@@ -107,7 +128,7 @@ class CrossValidation:
         while not count or (count < most and not self._settled(mean, reference, count)):
             for judge, held in self.draws(count):
                 count += 1
-                mean = averaged(mean, standings(judge, held, reference, tau), count)
+                mean = averaged(mean, standings(judge, held, reference, tau, auc), count)
         return mean, count
 
     def _settled(self, mean: Mapping[str, Standing], reference: str, count: int) -> bool:

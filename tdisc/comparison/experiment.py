@@ -57,8 +57,9 @@ def effect_at(
         An `Effect`, with `.value`, `.excess` and `.excess_se`.
 
     Examples:
+        >>> import tdisc
         >>> y, treated = [5, 1, 7, 3, 2, 2, 4, 4], [1, 0] * 4
-        >>> found = effect_at(y, treated, score=[1, 1, 1, 1, 0, 0, 0, 0], tau=0.5)
+        >>> found = tdisc.effect_at(y, treated, score=[1, 1, 1, 1, 0, 0, 0, 0], tau=0.5)
         >>> round(found.value, 6), round(found.excess, 6)
         (4.0, 2.0)
     """
@@ -68,9 +69,8 @@ def effect_at(
     if arm.min() == arm.max():
         raise TdiscError(f"treated is {arm[0]:g} in every row. An effect needs both arms.")
     known = arm.mean() if propensity is None else propensity
-    chance = metrics.vectors(y=y, propensity=known if np.ndim(known) else np.full(len(arm), known))[
-        1
-    ]
+    known = known if np.ndim(known) else np.full(len(arm), known)
+    _, chance = metrics.vectors(y=y, propensity=known)
     for extreme in (chance.min(), chance.max()):
         check_share("propensity", float(extreme))
     gain = doubly_robust(outcome, arm, chance, outcome[arm == 0].mean(), outcome[arm == 1].mean())

@@ -26,16 +26,20 @@ class Judge:
     w: Array
     clusters: Clusters
     binary: bool
+    effects: bool = False
 
     @classmethod
     def of(cls, sample: Sample) -> "Judge":
         sample = sample.per_unit_cost()
-        clusters = Clusters.of(sample.groups, sample.second_groups)
-        return cls(sample.gain, sample.w / sample.w.sum(), clusters, sample.binary)
+        clusters = Clusters(
+            tuple(c for c in (sample.groups, sample.second_groups) if c is not None)
+        )
+        effects = sample.assignment is not None
+        return cls(sample.gain, sample.w / sample.w.sum(), clusters, sample.binary, effects)
 
     def take(self, rows: Array) -> "Judge":
-        clusters = Clusters(tuple(way[rows] for way in self.clusters.ways))
-        return Judge(self.gain[rows], self.w[rows] / self.w[rows].sum(), clusters, self.binary)
+        w, clusters = self.w[rows], Clusters(tuple(way[rows] for way in self.clusters.ways))
+        return replace(self, gain=self.gain[rows], w=w / w.sum(), clusters=clusters)
 
     @cached_property
     def overall(self) -> Figure:
@@ -104,9 +108,8 @@ class Part:
         # Over the clusters, the sum of the variances between the folds' rules.
         gaps = [swing - self.swings[0] for swing in self.swings[1:]]
         total = sum(gaps[1:], gaps[0])
-        reshuffle = float(sum(gap @ gap for gap in gaps) - total @ total / len(self.swings)) / len(
-            gaps
-        )
+        squares = sum(gap @ gap for gap in gaps) - total @ total / len(self.swings)
+        reshuffle = float(squares / len(gaps))
         totals = figure.clusters.sums(figure.influence)
         allowance = figure.allowance + min(self.stretch * reshuffle, float(totals @ totals))
         return replace(figure, allowance=allowance, reshuffle=reshuffle)
@@ -124,9 +127,9 @@ def value_part(judge: Judge, held: HeldOut, tau: float) -> Part:
     half = room * min(0.9, 1.5 * (room * len(w)) ** -0.25)
     boundary = w * (ranks.selection(cut + half) - ranks.selection(cut - half))
     level = boundary @ gain / boundary.sum() if judge.noise and boundary.any() else figure.value
-    influence = figure.influence + (figure.weight - w) * (figure.value - level)
-    stakes = w * (gain - level) / tau
-    swings = [judge.clusters.sums(stakes * rule.selection(tau)) for rule in held.by_fold]
+    influence = (figure.weight - w) * (figure.value - level) + figure.influence
+    stakes = (gain - level) * w / tau
+    swings = [judge.clusters.sums(rule.selection(tau) * stakes) for rule in held.by_fold]
     return Part(replace(figure, influence=influence), swings, stretch(held))
 
 
@@ -213,7 +216,8 @@ def columns(standing: Standing, judge: Judge, alpha: float) -> dict[str, float]:
     value = standing["value"]
     limits = value.interval(alpha)
     row = {"value": value.value, "lower": limits[0], "upper": limits[1]}
-    row |= zip(("lift", "lift_lower", "lift_upper"), lift_limits(standing, limits), strict=True)
+    if not judge.effects:  # a ratio of effects means nothing when the mean is near 0
+        row |= zip(("lift", "lift_lower", "lift_upper"), lift_limits(standing, limits), strict=True)
     row |= _tested("difference", "pvalue", standing.get("difference"), alpha)
     if "auc" in standing:
         row["auc"] = standing["auc"].value

@@ -10,22 +10,17 @@ from tdisc.numerics.arrays import Array
 _ROUNDING = 1e-12  # a bin's edge may miss a row's edge by this share of the total weight
 
 
-def running_totals(y: Array, score: Array, w: Array) -> tuple[Array, Array, Array]:
-    """The distinct scores from the top down, and the weight and the gain so far.
+def running_totals(y: Array, score: Array, w: Array, *others: Array) -> list[Array]:
+    """The distinct scores from the top down, and so far the weight, the gain and any `others`.
 
     The totals start at 0. A straight line between two of them shares tied rows equally.
     """
     if y.min() == y.max():
         raise TdiscError("These rows hold only one outcome. Pass data in which it varies.")
-    distinct, rows, gains = _sums(score, w, w * y)
-    return distinct, rows, gains
-
-
-def _sums(score: Array, *masses: Array) -> list[Array]:
     order = np.argsort(-score)
     ranked = score[order]
     last = np.r_[ranked[1:] != ranked[:-1], True]
-    return [ranked[last], *(np.r_[0, np.cumsum(mass[order])[last]] for mass in masses)]
+    return [ranked[last], *(np.r_[0, np.cumsum(m[order])[last]] for m in (w, w * y, *others))]
 
 
 def gains_table(sample: Sample, score: Array, bins: int = 10) -> pd.DataFrame:
@@ -55,8 +50,10 @@ def gains_table(sample: Sample, score: Array, bins: int = 10) -> pd.DataFrame:
     check_count("bins", bins)
     if bins > sample.n:
         raise TdiscError(f"{sample.n:,} rows cannot fill {bins:,} bins. Ask for fewer bins.")
-    cost = 1.0 if sample.cost is None else sample.cost
-    distinct, spent, earned = running_totals(sample.gain / cost, score, sample.w * cost)
+    cost, counted = (1.0, []) if sample.cost is None else (sample.cost, [sample.w])
+    distinct, spent, earned, *rows = running_totals(
+        sample.gain / cost, score, sample.w * cost, *counted
+    )
     total, share = spent[-1], np.arange(bins + 1) / bins
     edges = share * total
     found = np.interp(edges, spent, earned)
@@ -82,5 +79,5 @@ def gains_table(sample: Sample, score: Array, bins: int = 10) -> pd.DataFrame:
         return table.assign(ks=gain - (edges - found)[1:] / (total - earned[-1]))
     if sample.cost is not None:
         table.insert(4, "cost", total / bins)
-        table["rows"] = np.diff(np.interp(edges, spent, _sums(score, sample.w)[1]))
+        table["rows"] = np.diff(np.interp(edges, spent, rows[0]))
     return table.assign(excess=table["cumulative_value"] - rate)

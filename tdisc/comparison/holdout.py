@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tdisc.comparison import words
-from tdisc.comparison.comparison import Comparison
+from tdisc.comparison.comparison import Comparison, comparison_of
 from tdisc.comparison.figures import Judge, columns, standings
 from tdisc.comparison.intervals import Clusters
 from tdisc.comparison.protocols import FittedRule
@@ -63,13 +63,11 @@ def on_test_set(
         )
     notes = [f"{count:,} test rows dropped: {why}." for why, count in designs[0].dropped.items()]
     if any(design.sample.n > len(rows) for design in designs):
-        notes.append(
-            f"The models use different rows: all are compared on the {len(rows):,} common rows."
-        )
+        notes.append(words.common_rows(len(rows)))
     judge = Judge.of(with_effects(samples[0], first.seed))
     scores = {k: rule._score(samples[schemas.index(rule.schema)].x) for k, rule in rules.items()}
     held = ranked(scores, judge)
-    found = Comparison.of(
+    found = comparison_of(
         standings(judge, held, reference, first.tau),
         judge,
         first.schema,

@@ -10,7 +10,6 @@ from scipy.special import betaincinv, stdtr, stdtrit
 from tdisc.numerics.arrays import Array
 
 _FEWEST_UNITS = 2.01  # two clusters, or two rows of an amount, say nothing usable about spread
-_NONE = (np.nan, np.nan)
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +17,6 @@ class Clusters:
     """Codes of no, one or two clusterings. Without any, each row is a cluster of its own."""
 
     ways: tuple[Array, ...] = ()
-
-    @classmethod
-    def of(cls, *codes: Array | None) -> "Clusters":
-        return cls(tuple(way for way in codes if way is not None))
 
     @cached_property
     def cells(self) -> Array:
@@ -54,8 +49,10 @@ def effective(weight: Array) -> float:
 
 
 def _jackknife(influence: Array, weight: Array) -> float:
-    rest = np.maximum(1 - weight / (weight.sum() or 1.0), 1e-9)
-    return float(np.sum((influence / rest) ** 2) * (1 - 1 / max(effective(weight), 1.0)))
+    rest = weight / -(weight.sum() or 1.0)
+    rest += 1
+    left_out = np.divide(influence, rest.clip(1e-9, out=rest), out=rest)
+    return float(left_out @ left_out * (1 - 1 / max(effective(weight), 1.0)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +81,8 @@ class Figure:
 
     def towards(self, other: "Figure", step: float) -> "Figure":
         """One step of a running mean over draws of the folds."""
+        if other is self:
+            return self
         mine, theirs = vars(self), vars(other)
         names = (name for name in self.__dataclass_fields__ if name != "clusters")
         return replace(self, **{k: mine[k] + step * (theirs[k] - mine[k]) for k in names})
@@ -110,7 +109,7 @@ class Figure:
 
     def interval(self, alpha: float) -> tuple[float, float]:
         if self.too_few or np.isnan(self.value):
-            return _NONE
+            return np.nan, np.nan
         if self.rows:
             return self._korn_graubard(alpha)
         (low, below), (high, above) = self._side(-1), self._side(1)

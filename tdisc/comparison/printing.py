@@ -1,6 +1,5 @@
 """The tables of held-out figures."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,41 +8,12 @@ import numpy as np
 import pandas as pd
 
 from tdisc.comparison.words import opening
-from tdisc.report import Report
 from tdisc.report.blocks import Numeric, Row, Table
 from tdisc.report.coefficients import limit_titles
 from tdisc.report.numbers import count, fixed, percent
 
 _ENDS = ("", "_lower", "_upper")
 _DRIFT = 0.05  # a selected share this close to tau, in relative terms, needs no remark
-
-
-class Printable(ABC):
-    """It prints as its summary, and has the `as_*` methods of one."""
-
-    @abstractmethod
-    def summary(self) -> Report: ...
-
-    def __repr__(self) -> str:
-        return self.as_text()
-
-    def as_text(self) -> str:
-        """Plain text."""
-        return self.summary().as_text()
-
-    def as_latex(self) -> str:
-        """A fragment that needs the booktabs package."""
-        return self.summary().as_latex()
-
-    def as_html(self) -> str:
-        """A fragment that carries its own style."""
-        return self.summary().as_html()
-
-    def as_markdown(self) -> str:
-        """Markdown with pipe tables."""
-        return self.summary().as_markdown()
-
-    _repr_html_ = as_html
 
 
 def formatter(figures: pd.DataFrame) -> Callable[..., Numeric]:

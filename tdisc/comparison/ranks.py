@@ -15,6 +15,7 @@ from tdisc.methods.effects import rescored
 from tdisc.numerics.arrays import Array, take_rows
 
 _WITNESSES = 10  # folds whose rules are compared with each other; more would tell little more
+_ROUNDING = 1e-12  # of a sum of shares
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,21 +28,23 @@ class Ranks:
     @classmethod
     def of(cls, score: Array, w: Array) -> "Ranks":
         order, n = np.argsort(score)[::-1], len(score)
-        ranked, above, tied = np.sort(score)[::-1], np.empty(n), np.maximum(w / w.sum(), 1e-300)
-        edges = np.r_[0, np.cumsum(tied if w.min() == w.max() else tied[order])]
-        first = np.r_[True, ranked[1:] != ranked[:-1], True]
-        if first.all():
-            above[order] = edges[:-1]
-        else:
+        ranked, above, tied = np.sort(score)[::-1], np.empty(n), w / w.sum()
+        tied.clip(1e-300, out=tied)
+        mass = tied if w.min() == w.max() else tied[order]
+        edges = np.zeros(n)
+        np.cumsum(mass[:-1], out=edges[1:])
+        first = np.r_[True, ranked[1:] != ranked[:-1]]
+        if not first.all():
             starts = np.flatnonzero(first)
-            counts = np.diff(starts)
-            above[order] = np.repeat(edges[starts[:-1]], counts)
-            tied[order] = np.repeat(np.add.reduceat(tied[order], starts[:-1]), counts)
+            counts = np.diff(starts, append=n)
+            edges = np.repeat(edges[starts], counts)
+            tied[order] = np.repeat(np.add.reduceat(mass, starts), counts)
+        above[order] = edges
         return cls(above, tied)
 
     @property
     def middle(self) -> Array:
-        return self.above + self.tied / 2
+        return self.tied / 2 + self.above
 
     def selection(self, share: float | Array) -> Array:
         """Each row's part in the top `share`: 1, 0, or a fraction for a tie across the cut."""
@@ -68,20 +71,28 @@ class HeldOut:
     overlap: float = 1.0
 
     def cut(self, tau: float, w: Array) -> float:
-        """The rank down to which the held-out rows hold a share tau of `w`, which sums to 1."""
-        from scipy.optimize import brentq
+        """The least rank down to which the held-out rows hold a share tau of `w`, of sum 1.
 
+        That share is piecewise linear in the rank, and mostly reaches tau within a sampling error
+        of tau, so only the rows there are sorted.
+        """
         if not self.by_fold:
             return tau
-        ranks = self.ranks
-        near = np.flatnonzero(ranks.above < 2 * tau)
-        if tau < 0.25 and w[near] @ ranks.take(near).selection(2 * tau) > tau:
-            ranks, w = ranks.take(near), w[near]
-        cut = brentq(lambda cut: w @ ranks.selection(cut) - tau, 0, 1 + 1e-9, xtol=1e-14)
-        # Where no held-out row lies at the cut, it goes back to the last one selected.
-        return min(
-            cut, np.max(ranks.above + ranks.tied, where=ranks.above < cut - 1e-12, initial=0)
-        )
+        ranks, reach = self.ranks, len(w) ** -0.5
+        starts, stops = ranks.above, ranks.above + ranks.tied
+        while True:
+            low, high = tau - reach, tau + reach
+            near = np.flatnonzero((starts < high) & (stops > low))
+            knots = np.concatenate([[low], starts[near], stops[near]]).clip(low, high)
+            order, slopes = np.argsort(knots), w[near] / ranks.tied[near]
+            slopes, knots = np.concatenate([[0], slopes, -slopes])[order].cumsum(), knots[order]
+            held = np.append(w @ ranks.selection(low), slopes[:-1] * np.diff(knots)).cumsum()
+            if reached := int(np.argmax(held >= tau - _ROUNDING)):
+                piece = slice(reached - 1, reached + 1)
+                return float(np.interp(tau, held[piece], knots[piece]))
+            if reach > 1:  # tau is within rounding of 0 or 1
+                return tau
+            reach *= 4
 
 
 def rank_held_out(
@@ -118,7 +129,8 @@ def _rank_fold(
     for candidate in candidates:
         if candidate.sample is not source:  # neighbours on one design share the training rows
             source = candidate.sample
-            rows = _training(source, train, candidate.seed + offset)
+            # Effects are scored afresh, so that no test row's outcome reaches the rule.
+            rows = rescored(apart(source, train), candidate.seed + offset).per_unit_cost()
             x = source.x if len(tested) == source.n else take_rows(source.x, tested)
             w = source.per_unit_cost().w
             w = w if len(tested) == source.n else w[tested]
@@ -136,11 +148,6 @@ def apart(sample: Sample, rows: Array) -> Sample:
     return replace(part, stratum=strata)
 
 
-def _training(sample: Sample, rows: Array, seed: int) -> Sample:
-    """Effects are scored afresh, so that no test row's outcome reaches the rule through them."""
-    return rescored(apart(sample, rows), seed).per_unit_cost()
-
-
 def _refit(candidate: Candidate, rows: Sample, offset: int) -> Scorer:
     if not rows.tame_moments.varies.any() or rows.gain.min() == rows.gain.max():
         return Linear(np.zeros(rows.p))
@@ -151,12 +158,11 @@ def _joined(folds: list[list[Ranks]], splits: Sequence[Split], tested: Array) ->
     if len(splits) == 1:
         return [HeldOut(ranks) for ranks in folds[0]]
     overlap = max(sum(len(train) for train, _ in splits) / len(tested), 1.0)
-    held = []
+    held, owns = [], [places(test, tested) for _, test in splits]
     for by_fold in zip(*folds, strict=True):
         ranks = Ranks(np.empty(len(tested)), np.empty(len(tested)))
-        for fold, (found, (_, test)) in enumerate(zip(by_fold, splits, strict=True)):
-            own = places(test, tested)
-            found = found.take(own) if fold < _WITNESSES else found
-            ranks.above[own], ranks.tied[own] = found.above, found.tied
+        for fold, (found, own) in enumerate(zip(by_fold, owns, strict=True)):
+            part = found.take(own) if fold < _WITNESSES else found
+            ranks.above[own], ranks.tied[own] = part.above, part.tied
         held.append(HeldOut(ranks, by_fold[:_WITNESSES], overlap))
     return held

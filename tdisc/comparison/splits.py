@@ -3,7 +3,7 @@
 import numbers
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,10 +24,6 @@ _ENOUGH_ROWS, _ENOUGH_CLUSTERS = 100_000, 200
 _ENOUGH_PER_COLUMN = 200  # rows that are selected, and rows of the rarer outcome
 
 
-def splits_from_labels(labels: Array) -> list[Split]:
-    return [(np.flatnonzero(labels != k), np.flatnonzero(labels == k)) for k in np.unique(labels)]
-
-
 @dataclass(frozen=True, eq=False)
 class Folds:
     """What `cv` asks for: `count` folds that can be drawn again, or the user's `own`.
@@ -46,11 +42,15 @@ class Folds:
     @classmethod
     def of(cls, cv: Any, sample: Sample, tau: float, rows: Array, total: int) -> "Folds":
         """The positions in `cv` refer to a frame of `total` rows, of which `rows` are used."""
+        if isinstance(cv, Folds):
+            return replace(cv, sample=sample)
         if isinstance(cv, numbers.Number | str) or cv is None:
             count, spare = _count(cv, sample), _times_enough(sample, tau)
             if cv == AUTO and spare >= 2:
                 return cls(sample, 2, thinning=spare // 2)
             return cls(sample, count)
+        if hasattr(cv, "columns"):
+            raise TdiscError("cv takes folds, not a frame. Pass a test set as test=.")
         if hasattr(cv, "split"):
             splits = _from_splitter(cv, sample, rows, total)
         else:
@@ -138,7 +138,8 @@ def _supplied(cv: Iterable[Any], rows: Array, total: int) -> list[Split]:
                 f"cv must give a fold label for each of the frame's {total} rows, "
                 "or be a number of folds, or a list of (train, test) row positions."
             )
-        return splits_from_labels(labels[rows])
+        own = labels[rows]
+        return [(np.flatnonzero(own != k), np.flatnonzero(own == k)) for k in np.unique(own)]
 
     def used(part: Any) -> Array:
         member = np.zeros(total, dtype=bool)

@@ -24,6 +24,10 @@ def baseline(method: str) -> str:
     return _BASELINES.get(method, method)
 
 
+def common_rows(count: int) -> str:
+    return f"The models use different rows: all are compared on the {count:,} common rows."
+
+
 def opening(text: str) -> str:
     """The text with a capital first letter, and the rest as it is."""
     return text[:1].upper() + text[1:]

@@ -15,11 +15,11 @@ def stratified_labels(sample: Sample, count: int, seed: int, balanced: bool = Tr
     """A fold number for each row, drawn without regard to row order. `balanced` uses strata."""
     stratum = sample.stratum * balanced
     rng = np.random.default_rng([seed, count])
-    labels = np.empty(sample.n, dtype=int)
-    shuffled = sample.order[rng.permutation(sample.n)]
+    labels = np.empty(sample.n, dtype=np.int32)
+    shuffled = rng.permutation(sample.order.astype(np.int32))
     if sample.groups is None:
         dealt = shuffled[np.argsort(-stratum[shuffled], kind="stable")]
-        labels[dealt] = np.arange(sample.n) % count
+        labels[dealt] = np.arange(sample.n, dtype=np.int32) % count
         return labels
     first_seen = np.unique(sample.groups[shuffled], return_index=True)[1]
     # Strata 1 and 3 hold the positives or the largest amounts, and 2 and 3 the treated.

@@ -143,7 +143,7 @@ def scores(
     return ax
 
 
-def _totals(rule: FittedRule, sample: Sample) -> list[tuple[Array, Array, dict[str, Any]]]:
+def _totals(rule: FittedRule, sample: Sample) -> list[tuple[Any, ...]]:
     """For the rule and its baseline: the weight and the gain so far, and the line's keywords."""
     return [
         (*running_totals(sample.gain, one._score(sample.x), sample.w)[1:], line)

@@ -8,15 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from tdisc.comparison import BestTau, words
-from tdisc.comparison.path import DEFAULT_SHARES, curve
+from tdisc.comparison.path import DEFAULT_SHARES, curve, usable
 from tdisc.comparison.protocols import FittedRule
 from tdisc.errors import TdiscError
 from tdisc.plots import style
 from tdisc.report.numbers import percent
 from tdisc.results.results import Results
 from tdisc.rule import Rule
-
-_FEWEST_ROWS = 5  # selected, at a share that the user did not ask for
 
 
 def precision(
@@ -114,9 +112,8 @@ def toc(
         >>> ax = tdisc.plots.toc(res, taus=[0.1, 0.3], cv=2)
     """
     rule, frame = style.rule_for(results, newdata), curve(results, newdata, taus, cv)
-    return _draw(
-        rule, _closed(frame, [1.0] * (taus is None)), "excess", 0, _excess(rule), newdata, ax
-    )
+    frame = _closed(frame, [1.0] * (taus is None))
+    return _draw(rule, frame, "excess", 0, _excess(rule), newdata, ax)
 
 
 def qini(
@@ -202,8 +199,7 @@ def best_tau(
 
 def _path(model: Results | Rule, newdata: Any, taus: Any, cv: Any) -> pd.DataFrame:
     if taus is None:
-        rows = style.rows_of(model, newdata)[0].n
-        taus = {model.tau, *(tau for tau in DEFAULT_SHARES if tau * rows >= _FEWEST_ROWS)}
+        taus = {model.tau, *usable(DEFAULT_SHARES, style.rows_of(model, newdata)[0].n)}
     if isinstance(model, Results) and newdata is None:
         return model.path(taus, cv)
     return curve(model, newdata, taus)

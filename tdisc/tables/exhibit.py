@@ -109,6 +109,7 @@ def table(
     groups = _indicated(columns.own, known, indicate, labels)
     folded = {key for name in indicate for key in groups[name]}
     keys = [key for key in known.arrange(keep, drop, order) if key not in folded]
+    cv = list(cv) if isinstance(cv, Iterator) else cv  # the first fit would spend it
     held = [
         fit.cross_validate(cv) if test is None else fit.evaluate(test)
         for fit in columns.own

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from frames import BETA, FORMULA, logit_frame
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import TimeSeriesSplit
+from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
 
 import tdisc
 from tdisc.comparison.figures import Judge, excess, lift_limits, standings
@@ -96,6 +96,15 @@ def test_models_are_compared_on_their_common_rows():
         ([LDA, tdisc.fit(FORMULA, DATA, method="lda", weights="w")], 5, "weights"),
         ([DATA], 5, "results of tdisc.fit"),
         (LDA, 1, "at least 2"),
+        (LDA, 1201, "Lower cv"),
+        (LDA, "month", "fold label"),
+        (LDA, DATA, "not a frame"),
+        (LDA, object(), "cannot be a"),
+        (LDA, GroupKFold(3), "groups="),
+        (LDA, [(range(600), range(600, 1201))], "positions below 1200"),
+        (LDA, [(range(600),)], "must be a pair"),
+        (LDA, [(DATA.y == 1, DATA.y == 0)], "only one outcome"),
+        (LDA, [(range(600), DATA.y == 2)], "none of the rows"),
         (LDA, [0, 1], "each of the frame's 1200 rows"),
         (LDA, [(range(900), range(800, 1200))], "trains on"),
         (LDA, [(range(600), range(600, 900)), (range(500), range(800, 1200))], "overlap"),
@@ -146,3 +155,29 @@ def test_clustered_folds_ignore_row_order_when_rows_repeat():
     coarse = DATA.assign(x1=DATA.x1 > 0, x2=DATA.x2 > 0, x3=DATA.x3.round())
     fits = (tdisc.fit(FORMULA, d, method="lda", groups="g") for d in (coarse, coarse[::-1]))
     pd.testing.assert_frame_equal(*(res.cross_validate().frame for res in fits))
+
+
+@pytest.mark.parametrize("method", ["logit", "qda", "smoothed"])
+def test_each_row_of_the_path_is_that_shares_own_cross_validation(method):
+    res = tdisc.fit(FORMULA, DATA[:500], method=method)
+    for tau, row in res.path([0.3, 0.1], cv=2).iterrows():
+        alone = res.refit(tau=tau).cross_validate(2).frame.filter(regex="^(?!auc)").iloc[0]
+        np.testing.assert_allclose(row[alone.index], alone)
+
+
+def test_the_path_has_the_same_folds_at_each_share_however_they_are_supplied():
+    res = tdisc.fit(FORMULA, DATA)
+    restless = KFold(2, shuffle=True, random_state=np.random.RandomState(0))
+    for cv in (restless, KFold(2).split(DATA)):
+        path = res.path([0.2, 0.2], cv=cv)
+        assert path.iloc[0].equals(path.iloc[1])
+    assert "as supplied" in " ".join(tdisc.table([res, LDA], cv=KFold(2).split(DATA)).notes)
+
+
+def test_an_experiments_average_effect_and_verdict_on_chance_are_printed():
+    frame = DATA.assign(t=DATA.index % 2, y=DATA.x2 + DATA.x1 * (DATA.index % 2))
+    res = tdisc.fit(FORMULA, frame, method="ols", outcome="amount", treatment="t", propensity=0.5)
+    found = res.cross_validate(2)
+    assert "lift" not in found.frame and "lift" not in res.path([0.2], cv=2)
+    for page in (found.as_text(), found.as_markdown(), found.as_html(), found.as_latex()):
+        assert "all rows" in page and "better than selecting at random" in page

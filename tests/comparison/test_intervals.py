@@ -17,7 +17,7 @@ from tdisc import metrics
 from tdisc.comparison.figures import Judge, excess, standings
 from tdisc.comparison.holdout import ranked
 from tdisc.comparison.intervals import Clusters
-from tdisc.comparison.ranks import Ranks
+from tdisc.comparison.ranks import HeldOut, Ranks
 
 quick = settings(derandomize=True, deadline=None, max_examples=40)
 
@@ -32,6 +32,18 @@ def test_ranks_select_as_the_metric_does(rows, tau):
     score, w = np.array(rows, dtype=float).T
     expected = metrics.selection(score, tau, w)
     np.testing.assert_allclose(Ranks.of(score, w).selection(tau), expected, atol=1e-9)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.integers(0, 999), st.integers(2, 400), st.integers(0, 3), st.floats(0.001, 0.999))
+def test_the_cut_is_the_least_rank_at_which_the_held_out_rows_hold_tau(seed, n, digits, tau):
+    rng = np.random.default_rng(seed)
+    w, first = rng.dirichlet(np.ones(n)), rng.random(n) < 0.5
+    a, b = (Ranks.of((rng.normal(size=n) + k * first).round(digits), w) for k in (seed % 4, 0))
+    ranks = Ranks(np.where(first, a.above, b.above), np.where(first, a.tied, b.tied))
+    cut = HeldOut(ranks, [a, b]).cut(tau, w)
+    assert w @ ranks.selection(cut) == pytest.approx(tau, abs=1e-10)
+    assert w @ ranks.selection(cut - 1e-7) < tau - 1e-13
 
 
 @pytest.mark.parametrize("hits", [0, 1, 4, 5])
