@@ -1,6 +1,7 @@
 """Piecewise linear functions of single columns, and their sum."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,11 +17,27 @@ class Inputs:
     knots: tuple[Array, ...]
     values: tuple[Array, ...]
 
+    @cached_property
+    def _pieces(self) -> Array:
+        """Each piece's start, slope and first value, by column. No row reaches the padding."""
+        pieces = np.full((3, len(self.columns), max(map(len, self.knots))), np.inf)
+        for i, (knots, values) in enumerate(zip(self.knots, self.values, strict=True)):
+            pieces[:, i, : len(knots)] = knots, np.r_[np.diff(values) / np.diff(knots), 0], values
+        return pieces
+
     def __call__(self, x: Array) -> Array:
-        t = np.empty((len(x), len(self.columns)), order="F")
-        for i, j in enumerate(self.columns):
-            t[:, i] = np.interp(x[:, j], self.knots[i], self.values[i])
-        return t
+        """`np.interp` of each column, whose binary search is slower than counting the knots."""
+        starts, slopes, values = self._pieces
+        p, most = starts.shape
+        mapped, first_piece = np.empty((len(x), p), order="F"), most * np.arange(p)[:, None]
+        for block in blocks(len(x), p):
+            t = np.maximum(x[block].T[self.columns], starts[:, :1], out=mapped[block].T)
+            passed = (t >= starts.T[1:, :, None]).view(np.uint8)
+            piece = first_piece + passed.sum(axis=0, dtype=np.min_scalar_type(most))
+            t -= starts.take(piece)
+            t *= slopes.take(piece)
+            t += values.take(piece)
+        return mapped
 
 
 @dataclass(frozen=True, eq=False)
