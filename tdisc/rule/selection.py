@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 
-from tdisc.errors import TdiscError, check_choice, check_count, check_positive, check_share
+from tdisc.errors import TdiscError, check_choice, check_count, check_positive
 from tdisc.numerics.arrays import Array
 from tdisc.rule.batch import Batch, Names
 from tdisc.rule.lottery import Lottery, is_anonymous
@@ -32,8 +33,11 @@ class Request:
         check_choice("ties", self.ties, ("lottery", "all"))
         if len(self.limits) > 1:
             raise TdiscError(f"{' and '.join(self.limits)} each set how much to select. Pass one.")
-        if self.tau is not None:
-            check_share("tau", self.tau)
+        share = isinstance(self.tau, Real) and not isinstance(self.tau, bool) and 0 <= self.tau <= 1
+        if not (share or self.tau is None):
+            raise TdiscError(
+                f"tau must be a share from 0 to 1, not {self.tau!r}. For 10%, write 0.1."
+            )
         if self.n is not None:
             check_count("n", self.n, least=0)
         if self.budget is not None and self.budget != 0:
@@ -75,7 +79,10 @@ class Request:
         """What groups with these total costs, or numbers of rows, may each take."""
         if self.tau is None:
             return np.full(len(totals), self.budget if self.n is None else self.n, dtype=float)
-        return np.floor(self.tau * totals + 0.5 + 1e-9) if whole_rows else self.tau * totals
+        if whole_rows:
+            return np.floor(self.tau * totals + 0.5 + 1e-9)
+        # The rounding of a long sum of costs must not leave the last row out of "all".
+        return self.tau * totals if self.tau < 1 else totals + np.inf
 
 
 def _best_within(

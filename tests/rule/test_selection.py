@@ -146,6 +146,9 @@ def test_the_best_rows_are_those_that_a_queue_takes(rows, budget, grouped, price
     ("options", "message"),
     [
         ({"n": 5, "tau": 0.1}, "tau and n"),
+        ({"tau": 10}, "from 0 to 1"),
+        ({"tau": True}, "from 0 to 1"),
+        ({"tau": [0.1]}, "from 0 to 1"),
         ({"n": 2.5}, "whole number"),
         ({"n": 3001}, "more than the 3,000"),
         ({"budget": 10}, "cost="),
@@ -190,3 +193,19 @@ def test_bad_rows_are_passed_over_with_one_warning():
     assert (len(caught), chosen.tolist()) == (1, [False] * 4 + [True] * 46)
     with pytest.warns(tdisc.TdiscWarning, match="3 of 50 rows"):
         assert res.predict(new, errors="nan").dropna().equals(res.predict(new[3:]))
+
+
+@pytest.mark.parametrize("role", [{}, {"cost": "w"}], ids=str)
+@pytest.mark.parametrize(("unit_cost", "share"), [(100, 0), (0, 1)])
+def test_the_best_share_can_be_selected_when_it_is_nobody_or_everybody(role, unit_cost, share):
+    res = tdisc.fit("y ~ a + b", FRAME, method="ols", **role)
+    best = res.best_tau(benefit=1, unit_cost=unit_cost, cv=2)
+    assert best.tau == share
+    new = FRAME.assign(a=FRAME.a.where(FRAME.index > 0))
+    for options in ({}, {"by": "branch"}, {"ties": "all"}):
+        assert res.select(new, tau=best.tau, **options).equals(new.a.notna() & bool(share))
+
+
+def test_a_share_of_one_takes_every_row_however_their_costs_round():
+    scores, costs = np.arange(300_000.0), np.full(300_000, 0.3)
+    assert _best_within(scores, Request(tau=1), None, costs, None).all()
