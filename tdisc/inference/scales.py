@@ -68,6 +68,9 @@ class Scale(ABC):
             return found
         return replace(_Size.fitted("sd", None, estimate, sample, scores), note=found)
 
+    def coefficients(self, scorer: Parametric) -> Array:
+        return scorer.coef * self.factor
+
     @abstractmethod
     def carry(self, own: list[Equations], scorer: Parametric, sample: Sample) -> list[Equations]:
         """The method's equations, carried to this scale, and those of the scale itself."""
@@ -155,15 +158,20 @@ class _Size(Scale):
             size = np.sqrt(sum(w @ (scores - w @ scores) ** 2 for w in strata))
         else:
             assert isinstance(estimate.scorer, Parametric)
-            coef = estimate.scorer.coef
-            size = np.linalg.norm(coef if position is None else coef[position])
+            size = _length(estimate.scorer.coef, position)
         if not size > 0 and np.ptp(scores) > 0:
             raise TdiscError(f"normalize={kind!r} would divide this rule by zero. Use 'link'.")
         factor = 1 / float(size or 1)
         return cls(kind=kind, factor=factor, position=position, strata=strata, scores=scores)
 
+    def coefficients(self, scorer: Parametric) -> Array:
+        if self.strata:
+            return super().coefficients(scorer)
+        # Only a division leaves exactly 1 in the coefficient that fixes the scale.
+        return scorer.coef / (_length(scorer.coef, self.position) or 1)
+
     def carry(self, own: list[Equations], scorer: Parametric, sample: Sample) -> list[Equations]:
-        coef, k = scorer.coef * self.factor, len(scorer.coef)
+        coef, k = self.coefficients(scorer), len(scorer.coef)
         normal = coef if self.position is None else coef * (np.arange(k) == self.position)
         parts = []
         if self.strata:
@@ -177,6 +185,10 @@ class _Size(Scale):
         jacobian = np.zeros((k + 1, k + 1))
         jacobian[1:, 1:] = self.factor * (np.eye(k) - np.outer(coef, normal))
         return [*(e.then(jacobian) for e in own), *parts]
+
+
+def _length(coef: Array, position: int | None) -> float:
+    return float(np.linalg.norm(coef if position is None else coef[position]))
 
 
 def feature_sums(scorer: Parametric, sample: Sample, w: Array) -> Array:

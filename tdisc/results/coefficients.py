@@ -149,23 +149,20 @@ class Coefficients:
             return f"With too few clusters ({clusters:.0f}), the rule may be chance ({evidence})."
         return f"The rule is no better than chance ({evidence})."
 
+    @property
+    def _scorer(self) -> Parametric:
+        if not isinstance(self.estimate.scorer, Parametric):
+            raise self._refusal("coefficients")
+        return self.estimate.scorer
+
     @cached_property
     def names(self) -> pd.Index:
-        scorer = self.estimate.scorer
-        if not isinstance(scorer, Parametric):
-            raise self._refusal("coefficients")
-        return pd.Index(scorer.names(self.schema.columns))
+        return pd.Index(self._scorer.names(self.schema.columns))
 
     @cached_property
     def theta(self) -> Array:
         """The intercept, then the coefficients."""
-        scorer = self.estimate.scorer
-        if not isinstance(scorer, Parametric):
-            raise self._refusal("coefficients")
-        coef = scorer.coef * self.scale.factor
-        # A coefficient that fixes the scale is 1, not its last digit away.
-        fixed = np.abs(np.abs(coef) - 1) < 3e-16
-        return np.append(self.scale.intercept, np.where(fixed, np.sign(coef), coef))
+        return np.append(self.scale.intercept, self.scale.coefficients(self._scorer))
 
     @cached_property
     def errors(self) -> Array:

@@ -69,3 +69,10 @@ def test_a_rules_marginal_effects_are_at_its_boundary_and_match_their_spread():
     np.testing.assert_allclose(effects[0].margeff, chance * (1 - chance) * fits[0].params)
     spread = np.std([effect.margeff for effect in effects], axis=0)
     np.testing.assert_allclose(np.mean([e.margeff_se for e in effects], axis=0), spread, rtol=0.25)
+
+
+def test_a_coefficient_that_fixes_the_scale_is_exactly_one():
+    for unit in np.linspace(0.3, 9, 25):
+        frame = DATA.head(200).assign(x1=DATA.x1 * unit)
+        for formula, normalize in ((FORMULA, "x1"), ("y ~ x1", "unit")):
+            assert abs(tdisc.fit(formula, frame, method="lda", normalize=normalize).params.x1) == 1
