@@ -11,6 +11,7 @@ from tdisc.core.parallel import Workers
 from tdisc.core.scorers import Parametric
 from tdisc.methods.base import Candidate, Estimate
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.families import LOGISTIC
 
 LINKS = {"logit": expit, "probit": ndtr}
 
@@ -111,7 +112,10 @@ def rising_logit(scores: Array, y: Array, w: Array) -> Calibration:
 
 
 def _fit_spline(knots: Array, at: Array, rate: Array, w: Array) -> tuple[float, Calibration]:
-    """Half the AIC, and the spline. Its parameters are its first value and each piece's rise."""
+    """Half the AIC, and the spline. Its parameters are its first value and each piece's rise.
+
+    No rise may be negative. That bound, which most fits reach, is what `Glm.fit` cannot keep.
+    """
     from scipy.optimize import minimize
 
     ramps = np.clip((at[:, None] - knots[:-1]) / np.diff(knots), 0, 1)
@@ -120,7 +124,7 @@ def _fit_spline(knots: Array, at: Array, rate: Array, w: Array) -> tuple[float, 
 
     def loss(theta: Array) -> tuple[float, Array]:
         index = features @ theta
-        return w @ (np.logaddexp(0, index) - rate * index), (w * (expit(index) - rate)) @ features
+        return float(w @ LOGISTIC.loss(rate, index)), (w * (expit(index) - rate)) @ features
 
     start = np.r_[logit(np.average(rate, weights=w)), np.zeros(len(center))]
     bounds = [(None, None)] + [(0, None)] * len(center)
