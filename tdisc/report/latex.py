@@ -46,7 +46,7 @@ def _exhibit(document: Document) -> Iterator[str]:
         yield from page.grid.tabular()
         if page.notes:
             yield rf"\par\smallskip{page.size.small_print}\raggedright"
-            yield " ".join(map(_breakable, page.notes)) + r"\par"
+            yield r"\textit{Notes:} " + " ".join(map(_breakable, page.notes)) + r"\par"
         yield r"\end{table}"
 
 
@@ -65,7 +65,9 @@ def _facts(facts: Facts) -> Iterator[str]:
 
 
 def _breakable(text: str) -> str:
-    """Escaped text in which a long name may break after an underscore or a colon."""
+    """Escaped text in which a long name or formula may break, and "p < 0.05" may not."""
     pieces = re.split(r"(\S{25,})", escape(text))
-    pieces[1::2] = (re.sub(r"\\_|:", r"\g<0>\\allowbreak{}", word) for word in pieces[1::2])
-    return "".join(pieces)
+    pieces[1::2] = (
+        re.sub(r"\\_|[:+]|(?<!{)\*", r"\g<0>\\allowbreak{}", word) for word in pieces[1::2]
+    )
+    return re.sub(r"(\*+ )?\bp (=|\\textless{}) [\d.]*\d", r"\\mbox{\g<0>}", "".join(pieces))

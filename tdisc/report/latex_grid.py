@@ -107,7 +107,8 @@ class Grid:
         for rows, entry in pairs:  # a name may run on into the margin of a narrow first cell
             spare = (first - max(row[1].width for row in entry)) / 2
             if entry[0][0].lines > 1 and width(rows[0][0]) <= names + spare:
-                entry[0][0] = Cell(rf"\rlap{{{escape(rows[0][0])}}}", names)
+                source = rf"\rlap{{{escape(rows[0][0])}}}\hspace*{{{names:.2f}em}}"
+                entry[0][0] = Cell(source, names)
         return cls([[cells([row]) for row in table.header], *sections], align, gap)
 
     @cached_property

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from tdisc.report.blocks import Document, Heading, Panels, Table
+from tdisc.report.blocks import Document, Heading, Panels, Table, entries
 from tdisc.report.latex_grid import Entry, Grid, height
 from tdisc.report.latex_text import width, wrapped
 
@@ -27,15 +27,19 @@ class Size:
 _NORMAL = Size(r"\normalsize", 35, 35, 1.5, r"\footnotesize")
 _SMALL = Size(r"\small", 37.5, 38, 1.2, r"\footnotesize")
 _FOOTNOTE = Size(r"\footnotesize", 41, 43, 0.9)
+# A footnote's type on closer lines. In a 12-point article it gives way to 9 points.
+_AT_MOST_9 = r"\ifdim\baselineskip>10pt\fontsize{9}{10}\selectfont\fi"
+_CLOSE = Size(rf"\footnotesize{_AT_MOST_9}", 41.4, 52, 0.5)
 _LEAST = Size(r"\fontsize{8}{9}\selectfont", 43, 57, 0.5)  # a 10-point article's footnotes
-_SIZES = (_NORMAL, _SMALL, _FOOTNOTE, _LEAST)
 
 _ROOMY, _CRAMPED = 12.0, 7.0  # ems for the names, if they need so many
 _WIDER = (0, 0.5, 1, 1.5, 2, 2.5, 3, 4, 6, 9, 13, 18)  # what is tried beyond the least, for names
 _LONG = 150  # rows, which no arrangement puts on one page
 _CAPTION_LINE = 29  # ems, after "Table 1:"
 
-Arrangement = Callable[[float, float, float], Grid]  # of the line, the names' width and the gap
+#: Of a table, the line, the names' width and the gap.
+Arrangement = Callable[[Table, float, float, float], Grid]
+_PLAIN, _INLINE = Grid.of, partial(Grid.of, inline=True)
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,8 @@ class Page:
 
 
 def of_summary(table: Table) -> list[Page]:
-    for size in (_SMALL, _FOOTNOTE):
-        if grid := _fitted(table, partial(Grid.of, table), size, _ROOMY):
+    for size, least in ((_SMALL, _ROOMY), (_FOOTNOTE, _ROOMY), (_CLOSE, _CRAMPED)):
+        if grid := _fitted(table, size, least):
             return _paged(size, grid, size.lines)
     return [page for grid in _pieces(table) for page in _paged(_LEAST, grid, _LEAST.lines)]
 
@@ -59,14 +63,17 @@ def of_exhibit(document: Document) -> list[Page]:
     caption = 1.5 * (len(wrapped(document.title, _CAPTION_LINE)) - 1)
 
     def room(size: Size, notes: Sequence[str]) -> float:
-        return size.lines - caption - len(wrapped(" ".join(notes), size.line))
+        return size.lines - caption - len(wrapped(" ".join(["Notes:", *notes]), size.line))
 
-    for table, arrangement, sizes, least, said in _arrangements(wide, document.panels):
-        notes = [*said, *document.notes]
-        for size in sizes if len(table.rows) < _LONG else ():
-            grid = _fitted(table, arrangement, size, least)
-            if grid and grid.lines <= room(size, notes):
-                return [Page(size, grid, notes)]
+    for sizes in ((_NORMAL, _SMALL, _FOOTNOTE, _CLOSE), (_LEAST,)):
+        for table, arrangement, least, said in _arrangements(wide, document.panels):
+            notes = [*said, *document.notes]
+            fewest = len(table.rows if arrangement is _PLAIN else entries(table.rows))
+            for size in sizes:
+                lines = room(size, notes)
+                grid = _fitted(table, size, least, arrangement) if fewest < lines else None
+                if grid and grid.lines <= lines:
+                    return [Page(size, grid, notes)]
     grids = list(_pieces(wide))
     if len(grids) > 1 and document.panels:
         grids = list(_pieces(document.panels[0].stacked()))
@@ -77,20 +84,20 @@ def of_exhibit(document: Document) -> list[Page]:
 
 def _arrangements(
     wide: Table, forms: Sequence[Panels]
-) -> Iterator[tuple[Table, Arrangement, Sequence[Size], float, list[str]]]:
-    """Each with the sizes to try, the least width of the names, and a note that it needs."""
-    yield wide, partial(Grid.of, wide), _SIZES, _ROOMY, []
+) -> Iterator[tuple[Table, Arrangement, float, Sequence[str]]]:
+    """Each with the least width of the names, and the notes that it needs."""
+    yield wide, _PLAIN, _ROOMY, []
     for panels in forms:
-        tall, notes = panels.stacked(), list(panels.notes)
-        yield tall, partial(Grid.of, tall), _SIZES, _ROOMY, notes
-        yield tall, partial(Grid.of, tall, inline=True), [_LEAST], _CRAMPED, notes
+        tall = panels.stacked()
+        yield tall, _PLAIN, _ROOMY, panels.notes
+        yield tall, _INLINE, _CRAMPED, panels.notes
         note = f"Under each rule's figures are those of {panels.baseline}, in italics."
-        yield tall, partial(_interleaved, panels), [_LEAST], _CRAMPED, [note, *notes]
-    yield wide, partial(Grid.of, wide), [_LEAST], _CRAMPED, []
-    yield wide, partial(Grid.of, wide, inline=True), [_LEAST], _CRAMPED, []
+        yield tall, partial(_interleaved, panels), _CRAMPED, [note, *panels.notes]
+    yield wide, _PLAIN, _CRAMPED, []
+    yield wide, _INLINE, _CRAMPED, []
 
 
-def _interleaved(panels: Panels, line: float, names: float, gap: float) -> Grid:
+def _interleaved(panels: Panels, _: Table, line: float, names: float, gap: float) -> Grid:
     """Each baseline directly under its rule, so that a long name is printed only once."""
     upper, lower = (
         Grid.of(Table(panels.header, rows, True), line, names, gap, inline=True)
@@ -108,15 +115,17 @@ def _interleaved(panels: Panels, line: float, names: float, gap: float) -> Grid:
     return replace(upper, sections=sections, spaced=True)
 
 
-def _fitted(table: Table, arrangement: Arrangement, size: Size, least: float) -> Grid | None:
+def _fitted(
+    table: Table, size: Size, least: float, arrangement: Arrangement = _PLAIN
+) -> Grid | None:
     """The shortest grid that fits a line with at least `least` ems for the names, if one does."""
     names = (row[0] for row in (*table.header, *table.rows) if not isinstance(row[0], Heading))
     widest = max(map(width, names), default=0.0)
-    if (whole := arrangement(math.inf, widest, size.gap)).width <= size.line:
+    if (whole := arrangement(table, math.inf, widest, size.gap)).width <= size.line:
         return whole
     extras = _WIDER if len(table.rows) < _LONG else _WIDER[:1]
     tried = dict.fromkeys(min(widest, least + extra) for extra in reversed(extras))
-    grids = (arrangement(size.line, room, size.gap) for room in tried)
+    grids = (arrangement(table, size.line, room, size.gap) for room in tried)
     fitting = (grid for grid in grids if grid.width <= size.line)
     return min(fitting, key=lambda grid: grid.lines, default=None)
 
@@ -127,7 +136,7 @@ def _pieces(table: Table) -> Iterator[Grid]:
     for pieces in range(1, count + 1):
         each = math.ceil(count / pieces)
         parts = [table.columns(start, start + each) for start in range(1, count + 1, each)]
-        grids = [_fitted(part, partial(Grid.of, part), _LEAST, _CRAMPED) for part in parts]
+        grids = [_fitted(part, _LEAST, _CRAMPED) for part in parts]
         if all(grids):
             break
     for part, grid in zip(parts, grids, strict=True):

@@ -54,7 +54,7 @@ def compiled(folder, fragments, points):
 @pytest.mark.parametrize("points", [10, 11, 12])
 def test_four_specifications_and_their_baselines_fit_one_page(tables, tmp_path, points):
     fragments = [table.as_latex() for table in tables]
-    assert not re.search("scriptsize|tiny|resizebox|continued", "".join(fragments))
+    assert not re.search("scriptsize|tiny|resizebox|continued|fontsize.8", "".join(fragments))
     assert compiled(tmp_path, fragments, points) == len(tables)
 
 
@@ -67,6 +67,27 @@ def test_a_larger_table_continues_inside_the_margins_and_loses_nothing(tmp_path)
     latex = tdisc.table(fits, cv=None, stars=True, caption="Long").as_latex()
     assert all(f"({error:.3f})" in latex for fit in fits for error in fit.bse)
     assert compiled(tmp_path, [latex, fits[0].summary(cv=None).as_latex()], 10) > 3
+
+
+@pytest.mark.skipif(
+    not shutil.which("pdflatex") or not shutil.which("pdftotext"), reason="needs both"
+)
+def test_a_name_that_runs_on_stays_clear_of_its_figures(tables, tmp_path):
+    compiled(tmp_path, [table.as_latex() for table in tables], 11)
+    command = ["pdftotext", "-bbox", "paper.pdf", "-"]
+    words = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout.decode()
+    for page in words.split("<page")[1:]:
+        boxes = re.findall(r'xMin="(.*?)" yMin="(.*?)" xMax="(.*?)".*>(.*)</word', page)
+        _, top, right, _ = next(box for box in boxes if box[3] == "sample")
+        figures = [b for b in boxes if b[3][0].isdigit() and abs(float(b[1]) - float(top)) < 12]
+        assert min(float(box[0]) for box in figures) > float(right) + 2
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_a_formula_without_spaces_stays_inside_the_margins(tmp_path):
+    df = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 12))).add_prefix("income")
+    fit = tdisc.fit("y~" + "+".join(df), df.assign(y=df.index % 2), method="logit")
+    assert compiled(tmp_path, [fit.summary(cv=None).as_latex()], 10) == 1
 
 
 def test_both_panels_hold_every_estimate(tables):
