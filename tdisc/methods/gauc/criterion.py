@@ -25,6 +25,9 @@ class Criterion:
         self.psi = self.pairs.against(self.kernels)
         self.value = float(self.pairs.mean(self.psi[0]))
 
+    def turned(self, direction: Array) -> "Criterion":
+        return Criterion(self.classes, self.utility, direction)
+
     @property
     def coef(self) -> Array:
         """The coefficients, with beta'S beta = 1."""
@@ -63,7 +66,7 @@ class Criterion:
 
     @cached_property
     def feedback(self) -> tuple[Array, Array] | None:
-        return self.utility.feedback(self.pairs, self.gathered)
+        return self.utility.feedback(self.pairs, self.kernels, self.gathered)
 
     @cached_property
     def hessian(self) -> Array:
@@ -82,6 +85,7 @@ class Criterion:
         """m I less the Hessian. At a maximum it is positive definite across the direction."""
         return self.multiplier * np.eye(len(self.direction)) - self.hessian
 
-    def principal(self, curvature: Array | None = None) -> tuple[Array, Array]:
+    @cached_property
+    def principal(self) -> tuple[Array, Array]:
         """The curvatures along the sphere, smallest first, and their axes."""
-        return sphere.principal(self.direction, self.curvature if curvature is None else curvature)
+        return sphere.principal(self.direction, self.curvature)

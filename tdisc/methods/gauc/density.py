@@ -91,7 +91,7 @@ class LogDensity(Utility):
         level = self.weight * density.concentration + self.tilt / 2 * np.log(2 + rho**2)
         kernels[0] += slope * (w - rho) + level - kernels[0, : len(pairs.lags)] @ pairs.law()
         if self.polynomial is not None:
-            kernels += derivatives(self.polynomial, w)
+            kernels += [self.polynomial.deriv(order)(w) for order in range(3)]
         return kernels
 
     def curve(self, pairs: Pairs, w: Array) -> Array:
@@ -102,7 +102,7 @@ class LogDensity(Utility):
         values = self.weight * values + self.tilt * rho / (2 + rho**2) * w
         return values if self.polynomial is None else values + self.polynomial(w)
 
-    def feedback(self, pairs: Pairs, gathered: Array) -> tuple[Array, Array]:
+    def feedback(self, pairs: Pairs, kernels: Array, gathered: Array) -> tuple[Array, Array]:
         density, w, rho = Density(pairs, self.bandwidth), pairs.differences, pairs.rho
         change = density.spread(pairs.law(negatives=gathered) - pairs.law(positives=gathered), 1)
         log_change = self.weight * change / (density.f + _FLOOR)
@@ -111,7 +111,3 @@ class LogDensity(Utility):
         slope_change = self.tilt * (2 - rho**2) / (2 + rho**2) ** 2 * gap
         hessian = log_change @ change.T * pairs.step + np.outer(slope_change, gap)
         return hessian, density.at(w, density.smooth(log_change)) + np.outer(slope_change, w)
-
-
-def derivatives(polynomial: Polynomial, w: Array) -> Array:
-    return np.array([polynomial.deriv(order)(w) for order in range(3)])

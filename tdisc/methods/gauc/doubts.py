@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from tdisc.methods.gauc.ascent import Position
 from tdisc.methods.gauc.criterion import Criterion
 from tdisc.methods.gauc.density import Density, LogDensity
 from tdisc.methods.gauc.log_odds import LogOddsStep
 from tdisc.methods.gauc.utilities import SmoothStep
 from tdisc.metrics import auc
+from tdisc.numerics.arrays import Array
 from tdisc.numerics.rivals import is_rival
 
 _DRIFT_LEVEL = 1e-3
@@ -49,15 +49,14 @@ def judge(here: Criterion, efficiency: float) -> Verdict:
             "This U has drifted to a score that takes a few values only, which is what a "
             f"density-based U favours among discrete columns. {_WITHHELD} Use u='auc'."
         )
-    flattest = here.principal()[0][0]
+    flattest = here.principal[0][0]
     if flattest <= 1e3 * here.rounding or efficiency == 0:
         return Verdict(
             "The criterion has no curvature in some direction, so it does not identify the "
             f"coefficients. {_WITHHELD} Try u='linear', or fewer columns."
         )
     rows = here.classes.share * (here.pairs.stencil @ here.pairs.centered(here.psi[2]))
-    faint = flattest < _FAINT * np.linalg.norm(rows) or efficiency < _INEFFICIENT
-    if faint:
+    if flattest < _FAINT * np.linalg.norm(rows) or efficiency < _INEFFICIENT:
         note = (
             "The criterion has almost no curvature in some direction: quite different "
             "coefficients do about as well, and their standard errors are only a rough guide."
@@ -66,9 +65,9 @@ def judge(here: Criterion, efficiency: float) -> Verdict:
     return verdict
 
 
-def has_rival(here: Criterion, others: tuple[Position, ...]) -> bool:
+def has_rival(here: Criterion, others: tuple[Array, ...]) -> bool:
     classes, groups = here.classes, here.classes.sample.groups
-    maxima = (Criterion(classes, here.utility, classes.direction(other.coef)) for other in others)
+    maxima = (here.turned(classes.direction(coef)) for coef in others)
     return any(is_rival(x.direction @ here.direction, here.parts - x.parts, groups) for x in maxima)
 
 

@@ -24,9 +24,8 @@ class VarianceTerms:
     def of(cls, pairs: Pairs, kernels: Array) -> "VarianceTerms":
         """`kernels` is functions by (U, U', U'') by differences. w has variance 1."""
         slope, bend = pairs.against(kernels[:, 1]), pairs.against(kernels[:, 2])
-        sign = pairs.by_class(np.array([-1.0, 1.0]))
-        m = slope @ (pairs.mass * sign * pairs.nodes)
-        lever = slope - np.outer(m, sign * pairs.centered(pairs.nodes))
+        m = slope @ (pairs.mass * pairs.sign * pairs.nodes)
+        lever = slope - np.outer(m, pairs.sign * pairs.centered(pairs.nodes))
         noise = [(lever[:, side] * pairs.mass[side]) @ lever[:, side].T for side in pairs.sides]
         return cls(np.array(noise), pairs.mean(bend) - m)
 

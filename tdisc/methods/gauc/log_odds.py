@@ -70,9 +70,8 @@ class LogOddsStep(Utility):
         first, second = self._slopes(t)
         return np.array([value, c * first, c * c * second])
 
-    def feedback(self, pairs: Pairs, gathered: Array) -> tuple[Array, Array]:
-        w, (_, first, second) = pairs.differences, self.kernels(pairs)
-        sign = pairs.by_class(np.array([-1.0, 1.0]))
-        change = gathered @ (sign * pairs.against(first + w * second))  # of the gradient, in log c
+    def feedback(self, pairs: Pairs, kernels: Array, gathered: Array) -> tuple[Array, Array]:
+        w, (_, first, second) = pairs.differences, kernels
+        change = gathered @ (pairs.sign * pairs.against(first + w * second))  # per unit of log c
         response = change / -min(pairs.shares @ (w * w * second), -1e-100)
         return np.outer(response, change), np.outer(response, w * first)

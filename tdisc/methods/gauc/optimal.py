@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.polynomial import HermiteE, Polynomial
 
-from tdisc.methods.gauc.ascent import Position, climb
 from tdisc.methods.gauc.classes import Classes, class_shares
 from tdisc.methods.gauc.density import Density, LogDensity
 from tdisc.methods.gauc.efficiency import VarianceTerms
 from tdisc.methods.gauc.pairs import Pairs
+from tdisc.methods.gauc.search import Position, climb
 from tdisc.numerics.arrays import Array
 
 # A square adds nothing to a linear term, because w has variance 1 in every direction.

@@ -116,6 +116,11 @@ class Pairs:
         """Each class's value repeated over its nodes; the classes are along the first axis."""
         return np.repeat(values.T, [side.stop - side.start for side in self.sides], axis=-1)
 
+    @property
+    def sign(self) -> Array:
+        """The sign with which each node's score enters w."""
+        return self.by_class(np.array([-1.0, 1.0]))
+
     def centered(self, values: Array) -> Array:
         """Values at the nodes, less their class's mean."""
         return values - self.by_class(self.class_sums(values * self.mass))
@@ -179,4 +184,4 @@ class Pairs:
     @property
     def rho(self) -> float:
         """The mean of w."""
-        return float(np.diff(self.class_sums(self.mass * self.nodes))[0])
+        return float((self.sign * self.mass) @ self.nodes)

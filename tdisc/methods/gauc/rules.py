@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tdisc.methods.gauc.ascent import Position, climb
 from tdisc.methods.gauc.classes import Classes
 from tdisc.methods.gauc.criterion import Criterion
 from tdisc.methods.gauc.density import LogDensity, default_bandwidth
@@ -13,7 +12,10 @@ from tdisc.methods.gauc.log_odds import LogOddsStep
 from tdisc.methods.gauc.optimal import choose_order, settle
 from tdisc.methods.gauc.search import (
     ROUGH,
+    Position,
     basins,
+    climb,
+    rough_peak,
     score_spread,
     sharpen,
     smooth_width,
@@ -24,6 +26,7 @@ from tdisc.numerics.rivals import lead
 
 _PILOT_ROWS = 6_000  # of each class
 _CLEAR_LEAD = 1.0  # standard errors, beyond what a search in so many columns gains by chance
+_SEARCH_STEPS = 4  # grid steps per width; three digits are enough to compare basins
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +36,14 @@ class Solution:
     Attributes:
         widths: For a U too rough to have a usable curvature: a width that has, and its own.
         order: The degree of optimal-U's polynomial.
-        others: Lower maxima that the search met, far from this one.
+        others: The coefficients of lower maxima that the search met, far from this one.
     """
 
     position: Position
     utility: Utility
     widths: tuple[float, float] | None = None
     order: int | None = None
-    others: tuple[Position, ...] = ()
+    others: tuple[Array, ...] = ()
 
     @property
     def smooth_utility(self) -> Utility:
@@ -80,20 +83,25 @@ def auc_pilot(pilot: Classes, size: float, sigma: float | None) -> Solution:
         utility = _regridded(pilot, LogOddsStep.default(min(size, pilot.size), columns), start)
         start = climb(pilot, utility, start, ROUGH)
     width = smooth_width(min(size, pilot.size), score_spread(pilot, start.coef))
-    plain = SmoothStep(max(width, sigma or 0))
+    plain = SmoothStep(max(width, sigma or 0), _SEARCH_STEPS)
+    home = (rough_peak if sigma else Criterion)(pilot, plain, pilot.direction(start.coef))
+    best, *others = basins(home)
     if sigma is None:
-        home = Criterion(pilot, plain, pilot.direction(start.coef))
-        position, *others = basins(pilot, plain, replace(start, value=home.value))
-        best = Criterion(pilot, plain, pilot.direction(position.coef))
         # Only a far better ranking elsewhere shows that the floor's pull to the logit is wrong.
-        if lead(best.parts - home.parts, pilot.sample.groups) < np.sqrt(columns) + _CLEAR_LEAD:
+        ahead = 0 if best is home else lead(best.parts - home.parts, pilot.sample.groups)
+        if ahead < np.sqrt(columns) + _CLEAR_LEAD:
             utility = replace(LogOddsStep.default(size, columns), slope=utility.slope)
             return Solution(start, _regridded(pilot, utility, start))
-    else:
-        position, *others = basins(pilot, plain, climb(pilot, plain, start, ROUGH))
-    smooth = smooth_width(size, score_spread(pilot, position.coef))
-    widths = (smooth, sigma) if sigma and sigma < smooth else None
-    return Solution(position, SmoothStep(sigma or smooth), widths, others=tuple(others))
+    smooth = smooth_width(size, score_spread(pilot, best.coef))
+    return _searched(best, others, SmoothStep(sigma or smooth), smooth, sigma or smooth)
+
+
+def _searched(
+    best: Criterion, others: list[Criterion], utility: Utility, smooth: float, own: float
+) -> Solution:
+    position = Position.at(best, best.curvature, best.direction)
+    widths = (smooth, own) if own < smooth else None
+    return Solution(position, utility, widths, others=tuple(other.coef for other in others))
 
 
 def _regridded(classes: Classes, utility: LogOddsStep, position: Position) -> LogOddsStep:
@@ -111,10 +119,8 @@ def supplied_pilot(pilot: Classes, size: float, function: Callable[[Array], Arra
     spread = score_spread(pilot, start.coef)
     searched, smooth = smooth_width(pilot.size, spread), smooth_width(size, spread)
     first = utility.widened(searched) if own < searched else utility
-    position, *others = basins(pilot, first, climb(pilot, first, start, ROUGH))
-    return Solution(
-        position, utility, (smooth, own) if own < smooth else None, others=tuple(others)
-    )
+    best, *others = basins(rough_peak(pilot, first, pilot.fisher))
+    return _searched(best, others, utility, smooth, own)
 
 
 def density_pilot(pilot: Classes, size: float, name: str, seed: int) -> Solution:

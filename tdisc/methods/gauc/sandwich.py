@@ -14,7 +14,7 @@ def linearized(here: Criterion) -> Equations:
     moments, x = classes.moments, classes.sample.x
     to_columns = moments.cov @ moments.basis
     gathered = to_columns @ here.gathered
-    sign, score = pairs.by_class(np.array([-1.0, 1.0])), pairs.centered(pairs.nodes)
+    sign, score = pairs.sign, pairs.centered(pairs.nodes)
     # The pairs that the row is in, and its part in S, which turns the direction ...
     slope = sign * here.psi[1] - m * score
     offset = -sign * pairs.against(here.kernels[1], gathered)
@@ -33,7 +33,7 @@ def linearized(here: Criterion) -> Equations:
         values[:, 1:] += (x[rows] - moments.mean) * residual[rows, None]
         return values
 
-    curvatures, axes = here.principal()
+    curvatures, axes = here.principal
     axes = moments.basis @ axes / np.sqrt(np.maximum(np.abs(curvatures), here.rounding))
     regression = _working_regression(here, residual)
     mean = regression.matrix.sums(regression.curvature / regression.curvature.sum())
@@ -44,13 +44,13 @@ def linearized(here: Criterion) -> Equations:
 def _working_regression(here: Criterion, residual: Array) -> Regression:
     """Leverage as in a regression that weights each row by the mean of U' over its pairs."""
     classes, pairs, say = here.classes, here.pairs, np.abs(here.psi[1])
-    sample, scores = classes.sample, classes.scores(here.direction)
+    sample = classes.sample
     curvature = classes.share * (np.abs(pairs.stencil @ say) + 1e-6 * say.max() + 1e-100)
-    lever = np.zeros(sample.n)  # a row that changed class would lose one pull and gain the other
+    pull = np.zeros(len(say))  # a row that changed class would lose one pull and gain the other
     for side, rows in zip(pairs.sides, classes.members, strict=True):
-        order = np.argsort(pairs.nodes[side])
-        pull = np.interp(scores, pairs.nodes[side][order], say[side][order])
-        lever += pull * sample.tame_w / sample.tame_w[rows].sum()
+        order, total = np.argsort(pairs.nodes[side]), sample.tame_w[rows].sum()
+        pull += np.interp(pairs.nodes, pairs.nodes[side][order], say[side][order]) / total
+    lever = sample.tame_w * (pairs.stencil @ pull)
     inverse = sample.matrix.invert(sample.matrix.gram(curvature))
     return Regression(sample.matrix, residual, curvature, inverse, lever)
 

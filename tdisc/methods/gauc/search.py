@@ -1,17 +1,18 @@
-"""The global maximum for a fixed U: several starts on a smooth criterion, then a sharper one."""
+"""Maxima for a fixed U: the nearest, the highest from several starts, and that of a rough U."""
 
+from dataclasses import dataclass
+from functools import partial
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
-from tdisc.methods.gauc.ascent import Position, climb
 from tdisc.methods.gauc.classes import Classes, class_shares
+from tdisc.methods.gauc.criterion import Criterion
 from tdisc.methods.gauc.utilities import Utility
 from tdisc.numerics.arrays import Array, gram
 from tdisc.numerics.multistart import multistart
-from tdisc.numerics.sphere import unit
+from tdisc.numerics.sphere import ascend, unit
 
 ROUGH = 5e-3  # radians; enough for a start
 _SCREENING_ROWS = 400  # of each class
@@ -19,6 +20,34 @@ _MOST_CLIMBS = 4
 _ANGLES = np.linspace(0, np.pi, 24, endpoint=False)
 _APART = 0.7  # the cosine below which two directions may lie in different basins
 _CLOSE = 0.75  # the separation, relative to the best seen, that makes a start worth a climb
+
+
+@dataclass(frozen=True, eq=False)
+class Position:
+    """Where an ascent starts or ends, in the columns' own units, so it suits any sample."""
+
+    coef: Array
+    curvature: Array | None = None
+    converged: bool = True
+
+    @classmethod
+    def at(cls, here: Criterion, curvature: Array, top: Array | None) -> "Position":
+        """From the result of `ascend`."""
+        moments = here.classes.moments
+        coef, dual = here.coef if top is None else moments.basis @ top, moments.cov @ moments.basis
+        return cls(coef, dual @ curvature @ dual.T, top is not None)
+
+
+def climb(classes: Classes, utility: Utility, start: Position, tolerance: float) -> Position:
+    """Ascend to a local maximum, until the next step is below `tolerance` radians."""
+    basis, here = classes.moments.basis, Criterion(classes, utility, classes.direction(start.coef))
+    curvature = None if start.curvature is None else basis.T @ start.curvature @ basis
+    return Position.at(*ascend(here, Criterion.turned, tolerance, curvature, utility.step))
+
+
+def rough_peak(classes: Classes, utility: Utility, direction: Array) -> Criterion:
+    here = Criterion(classes, utility, direction)
+    return ascend(here, Criterion.turned, ROUGH, resolution=utility.step)[0]
 
 
 def score_spread(classes: Classes, coef: Array) -> float:
@@ -32,34 +61,22 @@ def smooth_width(size: float, spread: float) -> float:
     return 0.8 * spread * size ** (-1 / 3)
 
 
-def basins(classes: Classes, utility: Utility, first: Position) -> list[Position]:
+def basins(first: Criterion) -> list[Criterion]:
     """Beside the maximum `first`, climb from distant directions that rank about as well.
 
     Returns the highest maximum, then any others that lie far from it.
     """
-
-    def peak(position: Position) -> _Peak:
-        return _Peak(classes.direction(position.coef), position.value, position)
-
-    def climbed(a: Array) -> _Peak:
-        return peak(climb(classes, utility, Position(classes.moments.basis @ a), ROUGH))
-
+    classes = first.classes
     if len(classes.gap) < 2:
         return [first]
     rows = classes.sample.thinned(_SCREENING_ROWS)
     z, share = classes.moments.whiten(rows.x), class_shares(rows.y, rows.w)
-    starts = np.vstack([peak(first).direction, _candidates(z, rows.y, share, classes.fisher)])
+    starts = np.vstack([first.direction, _candidates(z, rows.y, share, classes.fisher)])
     merit = _separation(starts @ z.T, rows.y, share)
     starts, merit = starts * np.where(merit < 0, -1, 1)[:, None], np.abs(merit)
     starts = starts[np.argsort(-merit)[: np.count_nonzero(merit > _CLOSE * merit.max())]]
-    peaks = multistart(climbed, starts, _APART, _MOST_CLIMBS, (peak(first),))
-    return [peak.position for peak in peaks]
-
-
-class _Peak(NamedTuple):
-    direction: Array
-    value: float
-    position: Position
+    peak = partial(rough_peak, classes, first.utility)
+    return multistart(peak, starts, _APART, _MOST_CLIMBS, (first,))
 
 
 def _candidates(z: Array, y: Array, share: Array, fisher: Array) -> Array:

@@ -42,7 +42,7 @@ class Utility(ABC):
         """U smoothed to this width."""
         return self
 
-    def feedback(self, pairs: Pairs, gathered: Array) -> tuple[Array, Array] | None:
+    def feedback(self, pairs: Pairs, kernels: Array, gathered: Array) -> tuple[Array, Array] | None:
         """For a U that follows the law of w: what that adds to the Hessian, and the kernels
         whose mean over a change in that law is the change in the gradient."""
         return None
@@ -64,10 +64,11 @@ class SmoothStep(Utility):
     """U(w) = Phi(w / sigma), whose mean tends to the AUC as sigma shrinks."""
 
     sigma: float
+    steps_per_width: int = 2 * STEPS_PER_WIDTH  # with ties, rounding errors do not average out
 
     @property
     def step(self) -> float:
-        return self.sigma / (2 * STEPS_PER_WIDTH)  # with ties, rounding errors do not average out
+        return self.sigma / self.steps_per_width
 
     def kernels(self, pairs: Pairs) -> Array:
         w = pairs.differences
