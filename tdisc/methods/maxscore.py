@@ -49,7 +49,6 @@ class MaxScore(StepMethod):
             check_share("alpha", self.alpha)
 
     def fit(self, sample: Sample, tau: float, seed: int) -> StepEstimate:
-        self.check_width(sample.p)
         if self.alpha is not None:
             return super().fit(sample, tau, seed)
         found = replace(self, alpha=alpha_for(sample, tau, seed)).fit(sample, tau, seed)

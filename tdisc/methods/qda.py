@@ -103,7 +103,6 @@ class Qda(Method):
     max_columns = 100  # with a term for each pair, 5,150 terms
 
     def fit(self, sample: Sample, tau: float, seed: int) -> QdaEstimate:
-        self.check_width(sample.p)
         negative, positive = _Gaussian.of(sample, 0), _Gaussian.of(sample, 1)
         center = sample.tame_moments.mean
         slope = positive.precision @ (positive.mean - center)

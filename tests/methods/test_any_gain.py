@@ -93,8 +93,8 @@ def test_the_search_ignores_the_gains_units():
     sample = draw(bowl, n=12_000)
     moved = Sample.of(sample.x, 1e-12 * sample.y - 1e-9, amount=True)
     first, second = (search(SmoothProblem.whitened(s, 0.1), 0)[0] for s in (sample, moved))
-    assert first[1].a == pytest.approx(second[1].a, abs=1e-3)
-    assert first[1].a[0] ** 2 > 0.7
+    assert first.a == pytest.approx(second.a, abs=1e-3)
+    assert first.a[0] ** 2 > 0.7
 
 
 @pytest.mark.parametrize("method", ["neural", "auto"])

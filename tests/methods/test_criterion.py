@@ -41,7 +41,7 @@ def test_gradient_and_hessian_with_the_threshold_profiled_out(name, tau):
     def point(a):
         return Point.at(rows, KERNELS[name], 0.6, Rule(a, 1.0), tolerance=1e-9)
 
-    gradient, hessian, center, _ = point(A).derivatives()
+    gradient, hessian, center = point(A).gradient, point(A).hessian, point(A).boundary[0]
     np.testing.assert_allclose(slopes(lambda a: point(a).value, A), gradient, atol=1e-5)
-    np.testing.assert_allclose(slopes(lambda a: point(a).derivatives()[0], A), hessian, atol=1e-4)
+    np.testing.assert_allclose(slopes(lambda a: point(a).gradient, A), hessian, atol=1e-4)
     np.testing.assert_allclose(slopes(lambda a: point(a).rule.b, A), center, atol=1e-6)

@@ -14,8 +14,7 @@ from itertools import count, product
 
 import numpy as np
 
-from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution, generic
-from tdisc.methods.halfspace.time_limit import Budget
+from tdisc.methods.halfspace.problem import TOLERANCE, Budget, Problem, Solution, generic
 from tdisc.numerics.arrays import Array
 
 _FLAT = 1e-10  # standard deviations within which points count as lying in a hyperplane

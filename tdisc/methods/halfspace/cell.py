@@ -1,10 +1,11 @@
 """The centre of a cell: of all directions that select the same points, the most stable one."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from tdisc.methods.halfspace.problem import TOLERANCE, Problem, generic
+from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution, generic
 from tdisc.numerics.arrays import Array, take_rows
 from tdisc.numerics.sphere import unit
 
@@ -13,15 +14,15 @@ _WORKING = 3000  # points on each side of a gap that can matter at all
 _NO_ROOM = 1e-11  # radians
 
 
-def centered(problem: Problem, direction: Array) -> Array:
-    """The direction furthest in angle from any that would change `direction`'s selection."""
-    full, partial, out = problem.tiers(direction)
+def centered(problem: Problem, best: Solution) -> Solution:
+    """At the direction furthest in angle from any that would change the selection."""
+    full, partial, out = problem.tiers(best.direction)
     if problem.d < 2 or max(len(full), len(partial), len(out)) == problem.n:
-        return direction
+        return best
     center = separate(problem.z, [full[-_WORKING:], partial, out[:_WORKING]])[0]
-    if center is None or problem.value(center) < problem.value(direction) - TOLERANCE:
-        return direction
-    return center
+    if center is None or problem.value(center) < best.value - TOLERANCE:
+        return best
+    return replace(best, direction=center)
 
 
 def separate(z: Array, tiers: list[Array]) -> tuple[Array | None, Array]:

@@ -12,8 +12,7 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, milp
 
 from tdisc.methods.halfspace.cell import separate
-from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution
-from tdisc.methods.halfspace.time_limit import Budget
+from tdisc.methods.halfspace.problem import TOLERANCE, Budget, Problem, Solution
 from tdisc.numerics.arrays import Array
 
 _OPTIMAL, _INFEASIBLE = 0, 2

@@ -12,31 +12,11 @@ from tdisc.numerics.arrays import Array
 from tdisc.numerics.sphere import unit
 
 _WINDOW = 100  # points that a walker looks at
-_HOTTEST, _COLDEST = 0.6, 0.15  # the loss, in points of average mass, that a move risks
 _OFF_QUOTA = 0.2  # the price of a unit of mass over or under the quota, while walking
 _THINNEST = 1e-6  # thinner cells may be artefacts of rounding
 
 
-def walk(
-    problem: Problem, directions: Array, rounds: int, lines: int, rng: np.random.Generator
-) -> Array:
-    """The best direction that each walker meets. Each round takes a fresh window of points."""
-    best, records = directions.copy(), np.full(len(directions), -np.inf)
-    for temperature in [*np.geomspace(_HOTTEST, _COLDEST, rounds), None]:
-        order = (-directions @ problem.z.T).argsort(axis=1)
-        values, last = problem.collect(order)
-        better = values > records
-        best[better], records[better] = directions[better], values[better]
-        if temperature is not None:
-            # The best sixth of the walkers replaces the worst.
-            ranks = np.argsort(-values)
-            kept = np.resize(ranks[: len(ranks) - len(ranks) // 6], len(ranks))
-            window = _Window(problem, directions[kept], order[kept], last[kept])
-            directions = window.explore(lines, temperature, rng)
-    return best
-
-
-class _Window:
+class Window:
     """Each walker's own points, as arrays of walkers by points."""
 
     def __init__(self, problem: Problem, directions: Array, order: Array, last: Array) -> None:
@@ -58,6 +38,7 @@ class _Window:
             self.room = (problem.quota - above)[:, None]
 
     def explore(self, lines: int, temperature: float, rng: np.random.Generator) -> Array:
+        """The best direction that each meets. `temperature` is the loss that a move risks."""
         each, (count, d) = self.each, self.start.shape
         shift, best, records = np.zeros((count, d)), np.zeros((count, d)), np.full(count, -np.inf)
         rate = (self.gain.sum(axis=1) / self.mass.sum(axis=1))[:, None]

@@ -1,21 +1,26 @@
 """A strong search with no proof: annealed smoothing, then exact line searches."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from tdisc.methods.halfspace.annealing import anneal
-from tdisc.methods.halfspace.line_search import walk
+from tdisc.methods.halfspace.line_search import Window
 from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.climbers import Climbers
 from tdisc.numerics.sphere import unit
 
-# Annealing steps, rounds of line searches, lines in a round, and moves of the band. A subsample
-# starts from the full fit, and needs far less.
-_THOROUGH, _BRIEF = (50, 12, 40, 4), (20, 2, 10, 1)
+# Rounds of annealing, rounds of line searches, lines in a round, and moves of the band. A
+# subsample starts from the full fit, and needs far less.
+_THOROUGH, _BRIEF = (5, 12, 40, 4), (1, 2, 10, 1)
+_STEPS = 28  # in a round of annealing
+_STRIDE = 1.8  # the length of a step, and of its random part, in bandwidths
+_HOTTEST, _COLDEST = 0.6, 0.15  # the loss, in points of average mass, that a line search risks
+_FARTHEST = 1e6  # standard deviations; single precision must not overflow
 _CLIMBER_POINTS, _CLIMBERS, _BRIEF_CLIMBERS = 100_000, (24, 64), 6  # a step's work stays level
-_WIDEST = 0.6  # the first smoothing window, in standard deviations of the score
-_NARROWEST = 20  # the last one, in units of 1 / n
+_WIDEST = 0.5  # the first step, in radians
+_NARROWEST = 16  # the last one, in units of 1 / n
 _COARSE_POINTS = 12_000  # the most on which to look for other basins
 _SAME_BAND = 0.98  # the cosine above which a start adds nothing to the leader's band
 _BAND_POINTS = 3000  # the fewest worth picking out around a boundary
@@ -25,39 +30,87 @@ def improve(problem: Problem, known: Solution, seed: int, thorough: bool = True)
     """Search from `known`. Unless `thorough`, briefly and within its basin."""
     rng, rounded = np.random.default_rng(seed), _rounded(problem)
     count = int(np.clip(_CLIMBER_POINTS / problem.n, *_CLIMBERS)) if thorough else _BRIEF_CLIMBERS
-    steps, rounds, lines, bands = _THOROUGH if thorough else _BRIEF
+    stages, rounds, lines, bands = _THOROUGH if thorough else _BRIEF
     leader = unit(_snap(known.direction, 7))
 
     def scattered(widest: float) -> Array:
         spread = np.geomspace(widest / 50, widest, count)[:, None] / np.sqrt(problem.d)
         return unit(leader + spread * rng.normal(size=(count, problem.d)))
 
-    def windows(widest: float, n: int) -> Array:
-        return np.geomspace(widest, min(_NARROWEST / n, widest / 4), steps)
+    def annealed(part: Problem, starts: Array, widest: float, n: int, radius: float) -> Array:
+        angles = np.geomspace(widest, min(_NARROWEST / n, widest / 4), stages * _STEPS)
+        return _anneal(part, starts, angles.reshape(stages, -1), rng, leader, radius)
+
+    def walked(part: Problem, starts: Array) -> Array:
+        def explore(temperature: float, *ranked: Array) -> Array:
+            return Window(part, *ranked).explore(lines, temperature, rng)
+
+        return _evolve(part, starts, explore, np.geomspace(_HOTTEST, _COLDEST, rounds))
 
     large = problem.n > 2 * _BAND_POINTS
     if thorough or not large:
         coarse = _thinned(rounded)
-        found = anneal(coarse, scattered(5 if thorough else 0.5), windows(_WIDEST, coarse.n), rng)
+        found = annealed(coarse, scattered(5 if thorough else 0.5), _WIDEST, coarse.n, np.inf)
         if not large:
             known = _best(problem, known, found)
-            if known.proven:
-                return known
-            return _best(problem, known, walk(rounded, found, rounds, lines, rng))
+            return known if known.proven else _best(problem, known, walked(rounded, found))
         elsewhere = found[found @ leader < _SAME_BAND]
         if len(elsewhere):
             leader = max([leader, elsewhere[coarse.values(elsewhere).argmax()]], key=rounded.value)
         known = _best(problem, known, found[np.argsort(-coarse.values(found))[:1]])
     for _ in range(bands):
         band, radius = _band(rounded, leader)
-        found = anneal(band, scattered(radius), windows(radius, problem.n), rng, leader, radius)
-        found = walk(band, found, rounds, lines, rng)
+        found = walked(band, annealed(band, scattered(radius), radius, problem.n, radius))
         better = _best(problem, known, found[np.argsort(-band.values(found))[:3]])
         at_edge = better is not known and np.linalg.norm(better.direction - leader) > 0.6 * radius
         known, leader = better, better.direction
         if not at_edge:
             break
     return known
+
+
+def _evolve(problem: Problem, directions: Array, move: Callable[..., Array], heats: Array) -> Array:
+    """The best direction that each walker reaches, with a `move` for each of the falling `heats`.
+
+    A move gets the directions, their rankings of the points, and the rank of the last one in.
+    """
+    best, records = directions.copy(), np.full(len(directions), -np.inf)
+    for heat in [*heats, None]:
+        order = (-directions @ problem.z.T).argsort(axis=1)
+        values, last = problem.collect(order)
+        better = values > records
+        best[better], records[better] = directions[better], values[better]
+        if heat is not None:
+            # The best sixth of the walkers replaces the worst.
+            ranks = np.argsort(-values)
+            kept = np.resize(ranks[: len(ranks) - len(ranks) // 6], len(ranks))
+            directions = move(heat, directions[kept], order[kept], last[kept])
+    return best
+
+
+def _anneal(
+    problem: Problem,
+    starts: Array,
+    angles: Array,
+    rng: np.random.Generator,
+    center: Array,
+    radius: float,
+) -> Array:
+    """Noisy steps up a smoothed criterion, a round for each row of `angles`, near `center`."""
+    z, d = problem.z, problem.d
+    climbers = Climbers(z.clip(-_FARTHEST, _FARTHEST), problem.mass, problem.gain, problem.quota)
+
+    def climb(steps: Array, a: Array, order: Array, last: Array) -> Array:
+        b = np.vecdot(a, z[order[np.arange(len(a)), last.clip(0)]]).clip(-_FARTHEST, _FARTHEST)
+        for angle in steps:
+            noise = rng.normal(size=a.shape) / np.sqrt(d)
+            _, a, b = climbers.step(a, b, angle / _STRIDE, angle, noise)
+            if radius < np.inf:
+                distance = np.linalg.norm(a - center, axis=1, keepdims=True)
+                a = unit(center + (a - center) / np.maximum(distance / radius, 1))
+        return a
+
+    return _evolve(problem, starts, climb, angles)
 
 
 def _snap(values: Array, bits: int) -> Array:

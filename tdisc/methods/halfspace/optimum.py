@@ -14,8 +14,7 @@ from tdisc.methods.contest import Contest
 from tdisc.methods.halfspace.branch_and_bound import branch_and_bound, within_reach
 from tdisc.methods.halfspace.cell import centered
 from tdisc.methods.halfspace.local_search import improve
-from tdisc.methods.halfspace.problem import Problem, Solution, generic
-from tdisc.methods.halfspace.time_limit import Budget
+from tdisc.methods.halfspace.problem import Budget, Problem, Solution, generic
 from tdisc.methods.lda import least_squares_direction
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.sphere import unit
@@ -64,9 +63,7 @@ def _prove(problem: Problem, known: Solution, seconds: float) -> Solution:
         seconds = reserve
     if known.proven or not small(seconds) or budget.left <= 0:
         return known
-    from tdisc.methods.halfspace.integer_program import (
-        solve_program,  # scipy.optimize is slow to import
-    )
+    from tdisc.methods.halfspace.integer_program import solve_program  # slow to import
 
     return solve_program(problem, known, Budget(min(seconds, budget.left)))
 
@@ -129,7 +126,6 @@ class StepMethod(Method):
         """The estimate for a direction in the centre of its cell."""
 
     def fit(self, sample: Sample, tau: float, seed: int) -> StepEstimate:
-        self.check_width(sample.p)
         problem = self.problem(sample, tau)
         if problem.d < 2:
             slope = least_squares_direction(sample, sample.tame_w, sample.tame_moments)
@@ -138,8 +134,7 @@ class StepMethod(Method):
         pilot = self.smoothed().fit(sample, tau, seed)
         assert isinstance(pilot.scorer, Linear)
         best = _maximize(problem, _direction(sample, pilot.scorer), seed, self.time_limit)
-        best = replace(best, direction=centered(problem, best.direction))
-        estimate = self.estimate(sample, tau, problem, best)
+        estimate = self.estimate(sample, tau, problem, centered(problem, best))
         # Subsamples stay in the fit's own basin, so they would not show another.
         rivalled = Contest(sample, tau).is_rival(estimate.scorer.coef, pilot.scorer.coef)
         return replace(estimate, rivalled=rivalled or pilot.rivalled)
@@ -148,8 +143,7 @@ class StepMethod(Method):
         assert isinstance(start, StepEstimate)
         problem = self.problem(sample, tau)
         best = _maximize_nearby(problem, _direction(sample, start.scorer), seed)
-        best = replace(best, direction=centered(problem, best.direction))
-        return self.estimate(sample, tau, problem, best)
+        return self.estimate(sample, tau, problem, centered(problem, best))
 
     def for_folds(self) -> "StepMethod":
         return replace(self, time_limit=0.0)

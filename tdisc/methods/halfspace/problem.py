@@ -1,6 +1,7 @@
 """The step criterion that the exact rule and Manski's estimator both maximise."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -110,6 +111,20 @@ class Solution:
     @property
     def proven(self) -> bool:
         return self.bound <= self.value + TOLERANCE
+
+
+@dataclass
+class Budget:
+    """Seconds for a proof. Work is counted at a nominal speed, so that a rerun stops at the same
+    cone; the clock only steps in on a machine that is slower than that."""
+
+    seconds: float
+    started: float = field(default_factory=time.monotonic)
+    work: float = 0.0
+
+    @property
+    def left(self) -> float:
+        return self.seconds - max(self.work, time.monotonic() - self.started)
 
 
 def generic(*shape: int) -> Array:

@@ -9,8 +9,8 @@ from tdisc.core.scorers import Linear
 from tdisc.methods.base import Estimate
 from tdisc.methods.contest import Contest
 from tdisc.methods.smoothing import search
-from tdisc.methods.smoothing.criterion import Point, ascend
-from tdisc.methods.smoothing.rows import Problem, Rows, Rule
+from tdisc.methods.smoothing.criterion import Point, ascend, ascend_near
+from tdisc.methods.smoothing.rows import Problem, Rule
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.equations import Equations, without_intercept
 from tdisc.numerics.kernels import KERNELS
@@ -33,7 +33,7 @@ class Maximiser(Estimate):
         problem, kernel, h, a = self.problem, KERNELS[self.kernel], self.bandwidth, self.rule.a
         point = Point.fixed(problem.rows_near(self.rule, kernel.reach * h), kernel, h, self.rule)
         rows, (density, change) = point.rows, point.shape
-        gradient, hessian, center, level = point.derivatives()
+        gradient, hessian, (center, level) = point.gradient, point.hessian, point.boundary
         tangent, stretch = tangent_basis(a), a @ gradient
         curvature = stretch * np.eye(len(a) - 1) - tangent.T @ hessian @ tangent
         bread = problem.basis @ tangent @ np.linalg.pinv(curvature, hermitian=True) @ tangent.T
@@ -94,14 +94,9 @@ def finish(
     problem: Problem, start: Rule, h: float, kernel: str, standardize: bool, tolerance: float
 ) -> Maximiser:
     """Newton steps on the whole sample."""
-    converged = False
-
-    def solve(rows: Rows, rule: Rule) -> Rule:
-        nonlocal converged
-        point, converged = ascend(rows, KERNELS[kernel], h, rule, tolerance)
-        return point.rule
-
-    rule = problem.on_boundary(start, KERNELS[kernel].reach * h, solve)[1]
+    shape = KERNELS[kernel]
+    point, converged = ascend_near(problem, shape, h, start, tolerance, shape.reach * h)
+    rule = point.rule
     return Maximiser(
         scorer=Linear(problem.basis @ rule.a),
         converged=converged,

@@ -85,7 +85,7 @@ class Smoothed(Method):
                 window = window.enlarged(pilot.sample, sample, design_effect(sample) / sample.n)
                 glm = base_model(sample)
             return self.solved(sample, glm, window, best, rivalled)
-        maxima = [rule for _, rule in search.search(pilot, seed)]
+        maxima = search.search(pilot, seed)
         h = self.bandwidth
         if h is None:
             default = Smoothed().fit(sample, tau, seed)
@@ -97,7 +97,7 @@ class Smoothed(Method):
     def basin(self, pilot: Problem, tau: float, seed: int) -> tuple[WindowPoint, bool]:
         """The best solution on few enough rows to search, and whether it has a rival."""
         found = search.search(pilot, seed) if 0 < pilot.basis.shape[1] <= _SEARCHED_COLUMNS else []
-        return best_basin(pilot.sample, tau, [pilot.basis @ rule.a for _, rule in found])
+        return best_basin(pilot.sample, tau, [pilot.basis @ rule.a for rule in found])
 
     def solved(
         self, sample: Sample, glm: Glm, window: Window, best: WindowPoint, rivalled: bool

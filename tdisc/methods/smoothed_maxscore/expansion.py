@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tdisc.methods.smoothing.criterion import Point
-from tdisc.methods.smoothing.rows import Problem, Rows, Rule
-from tdisc.numerics.arrays import Array, blocks
+from tdisc.methods.smoothing.rows import Problem, Rule
+from tdisc.numerics.arrays import Array, gram
 from tdisc.numerics.equations import Equations, without_intercept
 from tdisc.numerics.kernels import Kernel, on_grid
 from tdisc.numerics.sphere import tangent_basis
@@ -32,7 +32,7 @@ def suggest_bandwidth(point: Point, size: float) -> float:
     need more, because the sandwich holds only while that error is small beside h.
     """
     rows, h = point.rows, point.h
-    density, slope = point.kernel.derivatives(point.u)
+    density, slope = point.shape
     noise = rows.tame_w @ (rows.gain * density) ** 2
     curvature = (rows.tame_w * rows.gain) @ slope / h
     variance = noise / max(curvature**2, 1e-100) * rows.w.sum() / size
@@ -52,23 +52,14 @@ class _Slopes:
     stretch: float
 
     @classmethod
-    def at(cls, rows: Rows, kernel: Kernel, h: float, rule: Rule) -> "_Slopes":
-        d, tangent = len(rule.a), tangent_basis(rule.a)
-        gradient, curvature, stretch = np.zeros(d), np.zeros((d, d)), 0.0
-        for block in blocks(*rows.z.shape):
-            score, gain = rows.z[block] @ rule.a, rows.tame_w[block] * rows.gain[block]
-            density, slope = kernel.derivatives((score - rule.b) / h)
-            levers = _levers(rows.z[block], tangent)
-            gradient += levers @ (gain * density) / h
-            curvature -= (levers * (gain * slope)) @ levers.T / h**2
-            stretch += (gain * density) @ score / h
-        curvature[:-1, :-1] += stretch * np.eye(d - 1)
-        return cls(h, gradient, curvature, stretch)
-
-
-def _levers(z: Array, tangent: Array) -> Array:
-    """Parameters by rows: how each moves a row's distance from the boundary."""
-    return np.vstack([tangent.T @ z.T, -np.ones(len(z))])
+    def at(cls, point: Point) -> "_Slopes":
+        (density, slope), z, h, a = point.shape, point.rows.z, point.h, point.direction
+        gain, tangent = point.rows.tame_w * point.rows.gain, tangent_basis(a)
+        force, bend = gain * density / h, gain * slope / h**2
+        pull, mixed = force @ z, (bend @ z @ tangent)[None]
+        turns = pull @ a * np.eye(len(a) - 1) - tangent.T @ gram(z, bend) @ tangent
+        curvature = np.block([[turns, mixed.T], [mixed, -bend.sum()]])
+        return cls(h, np.append(pull @ tangent, -force.sum()), curvature, pull @ a)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +73,10 @@ class Expansion:
     share: float
 
     @classmethod
-    def at(cls, rows: Rows, kernel: Kernel, h: float, peak: Rule, correct: bool) -> "Expansion":
-        own, wide = (_Slopes.at(rows, kernel, width, peak) for width in (h, WIDER * h))
-        return cls(kernel, peak, own, wide, 1 / (WIDER**kernel.order - 1) if correct else 0.0)
+    def at(cls, peak: Point, correct: bool) -> "Expansion":
+        wide = Point.fixed(peak.rows, peak.kernel, WIDER * peak.h, peak.rule)
+        share = 1 / (WIDER**peak.kernel.order - 1) if correct else 0.0
+        return cls(peak.kernel, peak.rule, _Slopes.at(peak), _Slopes.at(wide), share)
 
     @property
     def curved(self) -> bool:
@@ -116,7 +108,8 @@ class Expansion:
 
         def scores(block: slice) -> Array:
             z = problem.coordinates(sample.x[block])
-            score, levers, w = z @ self.peak.a, _levers(z, tangent), sample.tame_w[block]
+            score, w = z @ self.peak.a, sample.tame_w[block]
+            levers = np.vstack([tangent.T @ z.T, -np.ones(len(z))])  # of the parameters, on a'z - b
 
             def gradients(slopes: _Slopes) -> Array:
                 density = self.kernel.derivatives((score - self.peak.b) / slopes.h)[0]

@@ -18,7 +18,7 @@ from tdisc.methods.halfspace.free_threshold import (
 from tdisc.methods.lda import least_squares_direction
 from tdisc.methods.smoothed_maxscore.expansion import WIDER, Expansion, suggest_bandwidth
 from tdisc.methods.smoothing import search
-from tdisc.methods.smoothing.criterion import Point, ascend
+from tdisc.methods.smoothing.criterion import Point, ascend, ascend_near
 from tdisc.methods.smoothing.rows import Problem, Rows, Rule
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.equations import Equations
@@ -97,7 +97,6 @@ class SmoothedMaxScore(Method):
             raise TdiscError(f"correct_bias must be True or False, not {self.correct_bias!r}.")
 
     def fit(self, sample: Sample, tau: float, seed: int) -> SmoothedMaxScoreEstimate:
-        self.check_width(sample.p)
         return self._at(self.alpha, sample, seed) if self.alpha else self._aimed(sample, tau, seed)
 
     def _at(self, alpha: float, sample: Sample, seed: int) -> SmoothedMaxScoreEstimate:
@@ -107,11 +106,11 @@ class SmoothedMaxScore(Method):
             return self._constant(problem, alpha, h)
         pilot = problem.thinned(_PILOT_ROWS) if sample.n > 2 * _PILOT_ROWS else problem
         rows = pilot.all_rows
-        starts = [_cut(rows, rule.a) for _, rule in search.search(pilot, seed)]
+        starts = [_cut(rows, rule.a) for rule in search.search(pilot, seed)]
         peaks = _climb(rows, _GAUSSIAN, search.BANDWIDTH, starts)
         if not peaks:
             return self._constant(problem, alpha, h)
-        rivalled = any(_is_rival(peaks[0], other) for other in peaks[1:])
+        rivalled = any(_is_rival(peaks[0], other, pilot.sample.groups) for other in peaks[1:])
         if self.bandwidth is None:
             peaks = [_settle(peaks[0], sample.effective_size)]
             h = peaks[0].h / kernel.width
@@ -157,16 +156,13 @@ class SmoothedMaxScore(Method):
         self, problem: Problem, alpha: float, h: float, start: Rule, judged: bool = True
     ) -> SmoothedMaxScoreEstimate:
         """Newton steps on the whole sample, then the bias correction."""
-        kernel, sample, converged = KERNELS[self.kernel], problem.sample, False
-
-        def solve(rows: Rows, rule: Rule) -> Rule:
-            nonlocal converged
-            point, converged = ascend(rows, kernel, h, rule, 1e-5 if judged else 3e-3)
-            return point.rule
-
-        rows, rule = problem.on_boundary(start, kernel.reach * WIDER * h, solve)
+        kernel, sample, tolerance = KERNELS[self.kernel], problem.sample, 1e-5 if judged else 3e-3
+        peak, converged = ascend_near(
+            problem, kernel, h, start, tolerance, kernel.reach * WIDER * h
+        )
+        rule = peak.rule
         selected = problem.score(rule.a) >= rule.b
-        expansion = Expansion.at(rows, kernel, h, rule, self.correct_bias)
+        expansion = Expansion.at(peak, self.correct_bias)
         doubt = unidentified(sample, self.alpha, selected) if judged else None
         if not doubt and not expansion.curved:
             doubt = _FLAT
@@ -217,9 +213,9 @@ def _climb(rows: Rows, kernel: Kernel, h: float, starts: list[Rule]) -> list[Poi
     return sorted((peak for peak in peaks if peak.value > constant), key=lambda p: -p.value)
 
 
-def _is_rival(best: Point, other: Point) -> bool:
+def _is_rival(best: Point, other: Point, groups: Array | None) -> bool:
     swapped = best.kernel.cdf(best.u) - other.kernel.cdf(other.u)
-    return is_rival(best.rule.a @ other.rule.a, best.rows.tame_w * best.rows.gain * swapped)
+    return is_rival(best.rule.a @ other.rule.a, best.rows.tame_w * best.rows.gain * swapped, groups)
 
 
 def _settle(point: Point, size: float) -> Point:

@@ -4,12 +4,13 @@ With u = (a'z - b) / h, it is the weighted mean of gain * K(u). For the top-tau 
 gain is y, and b makes the mean of K(u) equal tau. For Horowitz's rule b maximises it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from tdisc.methods.smoothing.rows import Rows, Rule
+from tdisc import metrics
+from tdisc.methods.smoothing.rows import Problem, Rows, Rule
 from tdisc.numerics import sphere
 from tdisc.numerics.arrays import Array, gram
 from tdisc.numerics.kernels import Kernel
@@ -53,7 +54,7 @@ class Point:
         return float((self.rows.tame_w * self.rows.gain) @ self.kernel.cdf(self.u))
 
     @cached_property
-    def _boundary(self) -> tuple[Array, float]:
+    def boundary(self) -> tuple[Array, float]:
         """db/da, and lambda: under a quota, the mean gain on the boundary."""
         rows, (density, slope) = self.rows, self.shape
         pull = rows.tame_w * (rows.gain * slope if rows.quota is None else density)
@@ -62,18 +63,14 @@ class Point:
 
     @cached_property
     def gradient(self) -> Array:
-        rows, (center, level) = self.rows, self._boundary
+        rows, (center, level) = self.rows, self.boundary
         force = rows.tame_w * (rows.gain - level) * self.shape[0]
         return (force @ rows.z - force.sum() * center) / self.h
 
     @cached_property
     def hessian(self) -> Array:
-        rows, (center, level) = self.rows, self._boundary
+        rows, (center, level) = self.rows, self.boundary
         return gram(rows.z, rows.tame_w * (rows.gain - level) * self.shape[1], center) / self.h**2
-
-    def derivatives(self) -> tuple[Array, Array, Array, float]:
-        """The gradient and Hessian in a, db/da, and lambda."""
-        return self.gradient, self.hessian, *self._boundary
 
     @cached_property
     def ascent(self) -> Array:
@@ -89,7 +86,7 @@ class Point:
 
     def turned(self, direction: Array) -> "Point":
         """At a nearby direction."""
-        b = self.rule.b + self._boundary[0] @ (direction - self.direction)
+        b = self.rule.b + self.boundary[0] @ (direction - self.direction)
         return Point.at(self.rows, self.kernel, self.h, Rule(direction, b))
 
 
@@ -100,3 +97,27 @@ def ascend(
     here = Point.at(rows, kernel, h, start)
     here, _, top = sphere.ascend(here, Point.turned, tolerance * min(h, 1.0), resolution=h / 1000)
     return (here, False) if top is None else (here.turned(top), True)
+
+
+def ascend_near(
+    problem: Problem, kernel: Kernel, h: float, rule: Rule, tolerance: float, reach: float
+) -> tuple[Point, bool]:
+    """`ascend` on the rows within `reach` of the boundary, and again if it leaves them."""
+    sample, margin = problem.sample, 1.0
+    if problem.is_small:
+        return ascend(problem.all_rows, kernel, h, rule, tolerance)
+    distance = problem.score(rule.a) - rule.b
+    if problem.tau is not None:  # the start's threshold may come from another sample
+        cut = metrics.threshold(distance, problem.tau, sample.w)
+        if abs(cut) > reach / 5:
+            rule, distance = replace(rule, b=rule.b + cut), distance - cut
+    while True:
+        near, above = np.abs(distance) < margin * reach, distance >= margin * reach
+        rows = problem.rows(np.flatnonzero(near), float(sample.w @ above))
+        if len(rows.w):
+            point, converged = ascend(rows, kernel, h, rule, tolerance)
+            rule, distance = point.rule, problem.score(point.rule.a) - point.rule.b
+            strayed = ~near & (np.where(above, distance, -distance) < 0.65 * reach)
+            if sample.tame_w @ strayed < 1e-4 * len(rows.w):  # each counts for under 1%
+                return point, converged
+        margin *= 1.5

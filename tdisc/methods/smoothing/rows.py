@@ -1,12 +1,10 @@
 """A half-space problem in working coordinates, and its rows near a boundary."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from tdisc import metrics
 from tdisc.core.sample import Sample
 from tdisc.numerics.arrays import Array, blocks, coordinates, take_rows
 from tdisc.numerics.kernels import Kernel
@@ -32,7 +30,6 @@ class Rows:
         w: Their weights.
         tame_w: Their weights in the estimating equations, where a wild row has none.
         quota: The weight to select among them, or None for a free threshold.
-        positions: Where they are in the sample.
     """
 
     z: Array
@@ -40,7 +37,6 @@ class Rows:
     w: Array
     tame_w: Array
     quota: float | None
-    positions: Array | slice
 
     def threshold(
         self, score: Array, kernel: Kernel, h: float, b: float, tolerance: float
@@ -97,14 +93,18 @@ class Problem:
             for block in blocks(len(kept), sample.p):
                 z[block] = self.coordinates(take_rows(sample.x, kept[block]))
         where = slice(None) if kept is None else kept
-        return Rows(z, self.gain[where], sample.w[where], sample.tame_w[where], quota, where)
+        return Rows(z, self.gain[where], sample.w[where], sample.tame_w[where], quota)
 
     @cached_property
     def all_rows(self) -> Rows:
         return self.rows()
 
+    @property
+    def is_small(self) -> bool:
+        return self.sample.n <= _ALL_ROWS
+
     def rows_near(self, rule: Rule, reach: float) -> Rows:
-        if self.sample.n <= _ALL_ROWS:
+        if self.is_small:
             return self.all_rows
         distance = self.score(rule.a) - rule.b
         above = float(self.sample.w @ (distance >= reach))
@@ -115,26 +115,3 @@ class Problem:
         own = self.gain is self.sample.gain
         sample = (self.sample if own else replace(self.sample, gain=self.gain)).thinned(per_class)
         return replace(self, sample=sample, gain=sample.gain)
-
-    def on_boundary(
-        self, start: Rule, reach: float, solve: Callable[[Rows, Rule], Rule]
-    ) -> tuple[Rows, Rule]:
-        """Run `solve` on the rows within `reach` of the boundary, and again if it leaves them."""
-        if self.sample.n <= _ALL_ROWS:
-            return self.all_rows, solve(self.all_rows, start)
-        rule, margin = start, 1.0
-        distance = self.score(rule.a) - rule.b
-        if self.tau is not None:  # the start's threshold may come from another sample
-            cut = metrics.threshold(distance, self.tau, self.sample.w)
-            if abs(cut) > reach / 5:
-                rule, distance = replace(rule, b=rule.b + cut), distance - cut
-        while True:
-            near, above = np.abs(distance) < margin * reach, distance >= margin * reach
-            rows = self.rows(np.flatnonzero(near), float(self.sample.w @ above))
-            if len(rows.w):
-                rule = solve(rows, rule)
-                distance = self.score(rule.a) - rule.b
-                strayed = ~near & (np.where(above, distance, -distance) < 0.65 * reach)
-                if self.sample.tame_w @ strayed < 1e-4 * len(rows.w):  # each counts for under 1%
-                    return rows, rule
-            margin *= 1.5
