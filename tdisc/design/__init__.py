@@ -1,8 +1,7 @@
 """Intake: a formula and a frame become arrays, and a schema that reads new frames alike."""
 
-from tdisc.design.layout import MAX_COLUMNS
 from tdisc.design.prepare import prepare
 from tdisc.design.schema import Design, Schema
 from tdisc.design.scope import caller_context
 
-__all__ = ["MAX_COLUMNS", "Design", "Schema", "caller_context", "prepare"]
+__all__ = ["Design", "Schema", "caller_context", "prepare"]

@@ -29,7 +29,7 @@ def clusterings(columns: Sequence[Column]) -> dict[str, Array]:
 
 
 def check_clusters(column: Column) -> None:
-    labels = [column.levels[code] for code in column.used()]
+    labels = column.labels
     check_spelling(column.name, labels, f"use pd.factorize(df[{column.name!r}])[0]")
     if len(labels) < 2:
         raise TdiscError(
@@ -40,10 +40,8 @@ def check_clusters(column: Column) -> None:
 
 def _codes(column: Column) -> Array:
     """Codes 0, 1, ... in the order of the clusters' names, so that row order does not matter."""
-    used = np.array(column.used())
-    names = np.array([column.levels[code] for code in used.tolist()], dtype=object)
-    plain = names.ndim == 1 and isinstance(names[0], int | float)
-    keys = np.array(names.tolist() if plain else [str(name) for name in names])
+    used, names = np.flatnonzero(column.counts), column.labels
+    keys = np.array(names if isinstance(names[0], int | float) else [*map(str, names)])
     codes = np.zeros(len(column.levels), dtype=np.intp)
     codes[used[np.argsort(keys, kind="stable")]] = np.arange(len(used))
     return codes.take(column.values)

@@ -2,10 +2,10 @@
 
 import math
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from itertools import count, islice
 from typing import Any, Literal
 
 import numpy as np
@@ -20,6 +20,7 @@ _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 _DATES = ("date", "datetime", "datetime64", "timedelta", "timedelta64", "time", "period")
 # What may pad a label: spaces, tabs, line ends, and no-break, typographic or invisible spaces.
 SPACES = " \t\n\r\xa0\u2002\u2003\u2009\u200b\u202f\u3000\ufeff"
+_GLANCE = 32  # rows that show most measurements not to be dummies, which spares a pass
 _POWERS_OF_TEN = np.array([float(10**k) for k in range(23)])  # those that a double holds exactly
 
 
@@ -51,6 +52,12 @@ class Column:
     def is_labelled(self) -> bool:
         return self.kind in ("text", "category")
 
+    @property
+    def is_binary(self) -> bool:
+        """Whether a numeric column holds nothing but 0 and 1."""
+        parts = (self.values[:_GLANCE], self.values)
+        return self.kind == "bool" or not any(np.any((x != 0) & (x != 1) & (x == x)) for x in parts)
+
     def take(self, rows: Array | None) -> "Column":
         """The rows at these positions; None stands for all."""
         if rows is None:
@@ -67,9 +74,13 @@ class Column:
                 f"{self.name!r} holds values that are neither numbers nor labels, such as "
                 f"{listed(self.values[:1])}. Convert it to one number or label per row."
             )
-        present = slice(None) if self.missing is None else ~self.missing
-        codes = np.full(len(self.values), -1)
-        codes[present], levels = pd.factorize(self.values[present])
+        if self.missing is not None:
+            codes = np.full(len(self.values), -1)
+            codes[~self.missing], levels = pd.factorize(self.values[~self.missing])
+        elif self.is_numeric and self.is_binary:  # most outcomes, which need no hashing
+            codes, levels = self.values.astype(np.int8), np.array([0, 1], self.values.dtype)
+        else:
+            codes, levels = pd.factorize(self.values)
         column = Column(self.name, "text", codes, self.missing, levels.tolist())
         return relabelled(column, as_decimals(levels).tolist()) if self.single else column
 
@@ -81,9 +92,14 @@ class Column:
         """The number of rows at each level of a labelled column, up to the last that occurs."""
         return np.bincount(self.values if self.missing is None else self.values[~self.missing])
 
-    def used(self) -> list[int]:
-        """Positions of the levels that occur in a labelled column."""
-        return np.flatnonzero(self.counts).tolist()
+    @property
+    def labels(self) -> list[Any]:
+        """The levels that occur in a labelled column."""
+        return [self.levels[code] for code in np.flatnonzero(self.counts).tolist()]
+
+    def each(self, function: Callable[[Any], Any], missing: Any, dtype: Any = None) -> Array:
+        """A function of each row's label, which runs once for each level."""
+        return np.array([*map(function, self.levels), missing], dtype).take(self.values)
 
     def series(self, floats: bool) -> pd.Series:
         """A copy for a formula's expressions to work on; numbers as float64 if `floats`."""
@@ -96,8 +112,11 @@ class Column:
         elif self.missing is not None and self.is_numeric:
             values = np.where(self.missing, np.nan, values.astype(float))
         elif self.is_numeric:
-            whole = not floats and bool(np.all(values == np.trunc(values.astype(float))))
-            values = values.astype((bool if self.kind == "bool" else np.int64) if whole else float)
+            with np.errstate(invalid="ignore"):  # what does not fit an integer stays a float
+                whole = None if floats else values.astype(bool if self.kind == "bool" else np.int64)
+            values = (
+                whole if whole is not None and np.all(whole == values) else values.astype(float)
+            )
         else:
             values = values.copy()
         return pd.Series(values, name=self.name, copy=False)
@@ -114,7 +133,6 @@ def listed(values: Collection[Any], limit: int = 6) -> str:
 
 
 def from_numbers(name: str, values: Array, missing: Array | None = None) -> Column:
-    values = np.ascontiguousarray(values)
     if values.dtype == np.float16:  # as it prints
         distinct, codes = np.unique(values, return_inverse=True)
         values = distinct.astype(str).astype(float)[codes]
@@ -132,12 +150,15 @@ def from_codes(
     return Column(name, kind, codes, mask_or_none(codes < 0), levels, ordered)
 
 
-def relabelled(column: Column, labels: Sequence[Any]) -> Column:
-    """The column with new labels for its levels. Equal ones merge, and None is missing."""
-    position: dict[Any, int] = {}
+def relabelled(column: Column, labels: Sequence[Any], first: Iterable[Any] = ()) -> Column:
+    """The column with new labels for its levels. Equal ones merge, and None is missing.
+
+    Its levels begin with those `first`, in their order.
+    """
+    position = dict(zip(first, count()))
     recode = [-1 if x is None else position.setdefault(x, len(position)) for x in labels]
     codes = column.values
-    if len(position) < len(recode):
+    if recode != list(range(len(recode))):
         codes = np.array([*recode, -1], dtype=np.int32)[codes]
     return from_codes(column.name, column.kind, codes, list(position), column.ordered)
 
@@ -204,8 +225,7 @@ def _from_objects(name: str, series: pd.Series, codes: Array, distinct: Array) -
         dates = pd.to_datetime(series, errors="coerce") if content == "date" else series
         return _opaque(name, "date", dates.infer_objects())
     if any(isinstance(value, str) for value in distinct):  # a spreadsheet's 0, 1, 2, "3+"
-        merged, levels = pd.factorize(np.array([as_text(value) for value in distinct], object))
-        return from_codes(name, "text", np.append(merged, -1)[codes], levels.tolist())
+        return relabelled(Column(name, "text", codes), [*map(as_text, distinct)])
     if content == "boolean":
         return from_numbers(name, np.append(distinct, False).astype(bool)[codes], codes < 0)
     if content in _NUMBERS or all(map(_is_real, distinct)):

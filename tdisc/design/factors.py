@@ -1,6 +1,5 @@
 """How a factor's values become design columns: as they are, or through contrasts."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,13 +8,11 @@ import numpy as np
 from formulaic.transforms.contrasts import Contrasts, CustomContrasts, TreatmentContrasts
 
 from tdisc.design.checks import REFUSE, Faults
-from tdisc.design.columns import Column, as_number, as_text, listed, tidy
+from tdisc.design.columns import as_number, as_text, listed, tidy
 from tdisc.design.expressions import Expression, Value
 from tdisc.design.levels import check_levels, dates_refused
 from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
-
-Writer = Callable[[int, Array], object]  # puts one field's values into a design column
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,24 +32,21 @@ class Numeric:
     def key(self, field: int) -> str:
         return self.expression.key + self.names[field].removeprefix(self.expression.name)
 
-    def writer(self, value: Value, faults: Faults) -> Writer:
+    def read(self, value: Value, faults: Faults) -> Value:
         names = tuple(column.name for column in value.columns)
         if names != self.names or not all(column.is_numeric for column in value.columns):
             raise TdiscError(
                 f"{self.expression.name} does not give the numeric columns that it gave in the "
                 f"fit ({listed(self.names)}). Give its inputs the types that they had then."
             )
+        return value
 
-        def write(field: int, out: Array) -> None:
-            values = value.columns[field].values
-            if value.rows is None:
-                out[:] = values
-            elif values.dtype == out.dtype:
-                values.take(value.rows, out=out, mode="clip")  # "raise" would buffer
-            else:
-                out[:] = values.take(value.rows)
-
-        return write
+    def write(self, value: Value, field: int, out: Array) -> None:
+        values = value.columns[field].values
+        if value.rows is not None and values.dtype == out.dtype:
+            values.take(value.rows, out=out, mode="clip")  # "raise" would buffer
+        else:
+            out[:] = values if value.rows is None else values.take(value.rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,41 +110,32 @@ class Categorical:
         plain = label in self._positions or isinstance(label, str | int | float)
         return self._positions.get(label if plain else str(label), -1)
 
-    def writer(self, value: Value, faults: Faults) -> Writer:
+    def read(self, value: Value, faults: Faults) -> Array:
+        """The position of each row's level."""
         column, name = value.single.labelled(), self.expression.name
         faults.add_undefined(name, column.missing)
-        recode = [self._position(level) for level in column.levels]
-        codes = np.array([*recode, 0], dtype=np.int32).take(column.values)
-        if -1 in recode and codes.min() < 0:
-            unseen = [column.levels[code] for code in np.unique(column.values[codes < 0])]
+        codes = column.each(self._position, 0, np.int32)
+        if codes.min() < 0:
+            unseen = column.take(np.flatnonzero(codes < 0)).labels
             refusal = TdiscError(
                 f"{name!r} has levels that the fit has not seen: {listed(unseen)}. "
                 f"Recode them to a fitted level ({listed(self.levels)}) or to missing, or refit."
             )
             faults.add(codes < 0, f"a level of {name!r} that the fit has not seen", refusal)
-        return LevelWriter(self, codes)
+        return codes
 
-
-@dataclass(frozen=True, eq=False)
-class LevelWriter:
-    """`codes` are the positions of the rows' levels."""
-
-    factor: Categorical
-    codes: Array
-
-    def __call__(self, field: int, out: Array) -> None:
-        factor = self.factor
-        if (position := factor.indicated(field)) is not None:
-            out[:] = self.codes == position
+    def write(self, codes: Array, field: int, out: Array) -> None:
+        if (position := self.indicated(field)) is not None:
+            out[:] = codes == position
         else:
-            out[:] = np.asarray(factor.contrasts)[:, field - len(factor.levels)].take(self.codes)
+            out[:] = np.asarray(self.contrasts)[:, field - len(self.levels)].take(codes)
 
 
 Factor = Numeric | Categorical
 
 
 def learn(expression: Expression, value: Value, most_levels: int) -> tuple[Factor, Value]:
-    """The factor that `value` shows, and the value in the form that its writer reads fastest."""
+    """The factor that `value` shows, and the value in the form that it reads fastest."""
     marked = value.marked
     if marked is None:
         for column in value.columns:
@@ -158,12 +143,12 @@ def learn(expression: Expression, value: Value, most_levels: int) -> tuple[Facto
                 raise dates_refused(column.name, "dates or durations")
         if all(column.is_numeric for column in value.columns):
             names = tuple(column.name for column in value.columns)
-            return Numeric(expression, names, all(map(_is_binary, value.columns))), value
+            return Numeric(expression, names, all(x.is_binary for x in value.columns)), value
     if len(value.columns) != 1:
         raise TdiscError(f"{expression.name} gives several columns of labels. Use a term for each.")
     column = value.single.labelled()
     REFUSE.add_undefined(column.name, column.missing)
-    levels, order = [column.levels[code] for code in column.used()], expression.order
+    levels, order = column.labels, expression.order
     if marked is None:
         check_levels(replace(column, kind="category") if order else column, expression.constants)
     if len(levels) > most_levels:
@@ -179,13 +164,6 @@ def learn(expression: Expression, value: Value, most_levels: int) -> tuple[Facto
     if marked is None or marked.contrasts is None or len(levels) == 1:
         return Categorical(expression, tuple(levels)), Value([column])
     return _coded(expression, marked.contrasts, levels), Value([column])
-
-
-def _is_binary(column: Column) -> bool:
-    def binary(values: Array) -> bool:
-        return not np.any((values != 0) & (values != 1) & (values == values))
-
-    return column.kind == "bool" or (binary(column.values[:32]) and binary(column.values))
 
 
 def _sorted(levels: list[Any]) -> list[Any]:

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
-from tdisc.design.checks import LARGEST, REFUSE, Faults
+from tdisc.design.checks import LARGEST, Faults
 from tdisc.design.expressions import Value
-from tdisc.design.factors import Categorical, Factor, LevelWriter, Writer
+from tdisc.design.factors import Categorical, Factor
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.bands import Band, Banded
 
@@ -19,6 +19,15 @@ _FEW_ROWS, _MANY_COLUMNS = 3000, 150  # on few rows, only many dummies repay the
 _MOST_CELLS = 10**7  # in the table of a band's crossed levels
 
 Parts = tuple[tuple[Factor, int], ...]
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One design column: the product of a field from each of some factors."""
+
+    name: str
+    term: str
+    parts: Parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,20 +47,20 @@ class Dummies:
     others: Parts
 
 
-def dummies_of(columns: Sequence[Parts]) -> list[Dummies]:
+def dummies_of(slots: Sequence[Slot]) -> list[Dummies]:
     """The sets of columns that are worth storing as codes, in the order that a row meets them."""
-    if len(columns) < _BANDED_COLUMNS:
+    if len(slots) < _BANDED_COLUMNS:
         return []
     terms: dict[tuple[Factor, ...], dict[Parts, dict[int, list[int]]]] = {}
-    for position, parts in enumerate(columns):
+    for position, slot in enumerate(slots):
         levels, others = [], []
-        for factor, field in parts:
+        for factor, field in slot.parts:
             level = factor.indicated(field) if isinstance(factor, Categorical) else None
             if level is None:
                 others.append((factor, field))
             else:
                 levels.append(level)
-        term = tuple([factor for factor, _ in parts])
+        term = tuple([factor for factor, _ in slot.parts])
         terms.setdefault(term, {}).setdefault(tuple(others), {})[position] = levels
     found = []
     for term, sets in terms.items():
@@ -77,51 +86,40 @@ def that_pay(dummies: Sequence[Dummies], n: int) -> Sequence[Dummies]:
 
 
 def fill(
-    columns: Sequence[Parts],
-    names: Sequence[str],
+    slots: Sequence[Slot],
     values: Mapping[Factor, Value],
     n: int,
-    faults: Faults = REFUSE,
-    dummies: Sequence[Dummies] = (),
+    faults: Faults,
+    dummies: Sequence[Dummies],
 ) -> Array:
     """The design matrix, column-major, or with `dummies` a `Banded` that stands in for it."""
-    writers = {factor: factor.writer(value, faults) for factor, value in values.items()}
-    dense = np.arange(len(columns))
+    read: dict[Factor, Any] = {x: x.read(value, faults) for x, value in values.items()}
+    dense = np.arange(len(slots))
     if dummies:
         dense = np.delete(dense, np.concatenate([one.columns for one in dummies]))
-    x, spare = np.empty((n, len(dense)), order="F"), np.empty(n)
+    x, spare, bands = np.empty((n, len(dense)), order="F"), np.empty(n), []
+
+    def multiply(parts: Parts, out: Array) -> None:
+        (factor, field), *others = parts
+        factor.write(read[factor], field, out)
+        for factor, field in others:
+            factor.write(read[factor], field, spare)
+            out *= spare
+
+    def check(slot: Slot, out: Array) -> None:
+        if not out @ out < LARGEST**2:
+            faults.add_undefined(slot.name, ~(np.abs(out) < LARGEST))
+
     with np.errstate(all="ignore"):
         for j, out in zip(dense.tolist(), x.T, strict=True):
-            parts = columns[j]
-            _multiply(parts, writers, out, spare)
-            plain = len(parts) == 1 and isinstance(parts[0][0], Categorical)
-            if not plain and not out @ out < LARGEST**2:
-                faults.add_undefined(names[j], ~(np.abs(out) < LARGEST))
-        bands = tuple(_band(one, names, writers, spare, faults) for one in dummies)
-    return cast(Array, Banded(x, dense, bands)) if bands else x
-
-
-def _multiply(parts: Parts, writers: Mapping[Factor, Writer], out: Array, spare: Array) -> None:
-    (factor, field), *others = parts
-    writers[factor](field, out)
-    for factor, field in others:
-        writers[factor](field, spare)
-        out *= spare
-
-
-def _band(
-    dummies: Dummies,
-    names: Sequence[str],
-    writers: Mapping[Factor, Writer],
-    spare: Array,
-    faults: Faults,
-) -> Band:
-    codes = dummies.codes[tuple(cast(LevelWriter, writers[x]).codes for x in dummies.factors)]
-    values = None
-    if dummies.others:
-        values = np.empty(len(codes))
-        _multiply(dummies.others, writers, values, spare)
-        values *= codes < len(dummies.columns)
-        if not values @ values < LARGEST**2:
-            faults.add_undefined(names[dummies.columns[0]], ~(np.abs(values) < LARGEST))
-    return Band(dummies.columns, codes, values, dummies.place)
+            multiply(parts := slots[j].parts, out)
+            if len(parts) > 1 or not isinstance(parts[0][0], Categorical):
+                check(slots[j], out)
+        for one in dummies:
+            codes, entries = one.codes[tuple(read[factor] for factor in one.factors)], None
+            if one.others:
+                multiply(one.others, entries := np.empty(n))
+                entries *= codes < len(one.columns)
+                check(slots[one.columns[0]], entries)
+            bands.append(Band(one.columns, codes, entries, one.place))
+    return cast(Array, Banded(x, dense, tuple(bands))) if bands else x

@@ -13,7 +13,7 @@ from tdisc.design.checks import REFUSE, Faults
 from tdisc.design.columns import listed
 from tdisc.design.expressions import Columns, Expression, Value
 from tdisc.design.factors import Categorical, Factor
-from tdisc.design.filling import Dummies, Parts, dummies_of, fill, that_pay
+from tdisc.design.filling import Dummies, Slot, dummies_of, fill, that_pay
 from tdisc.design.rows import Rows
 from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
@@ -22,23 +22,6 @@ MAX_COLUMNS = 5000
 _PLAIN_COLUMNS, _PLAIN_CELLS = 1000, 10**9  # a plain array may exceed one of these, not both
 
 Block = dict[Factor, bool]  # the factors to multiply, and whether each leaves out a level
-
-
-@dataclass(frozen=True)
-class Slot:
-    """One design column: the product of a field from each of some factors."""
-
-    name: str
-    term: str
-    parts: Parts
-
-    @property
-    def key(self) -> str:
-        return ":".join(sorted(factor.key(field) for factor, field in self.parts))
-
-    @property
-    def discrete(self) -> bool:
-        return all(factor.discrete for factor, _ in self.parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,23 +54,15 @@ class Layout:
         dummies = that_pay(self._dummies, n) if sparse else ()
         remedy = "Use fewer columns, or plain dummies in place of other contrasts."
         check_plain(n, self.stored_width(n), "The formula", remedy)
-        return fill(self._parts, self._names, values, n, faults, dummies)
+        return fill(self.slots, values, n, faults, dummies)
 
     def stored_width(self, n: int) -> int:
         """The numbers that a row takes up."""
         return len(self.slots) - sum(len(one.columns) - 2 for one in that_pay(self._dummies, n))
 
     @cached_property
-    def _parts(self) -> list[Parts]:
-        return [slot.parts for slot in self.slots]
-
-    @cached_property
-    def _names(self) -> list[str]:
-        return [slot.name for slot in self.slots]
-
-    @cached_property
     def _dummies(self) -> list[Dummies]:
-        return dummies_of(self._parts)
+        return dummies_of(self.slots)
 
 
 def lay_out(terms: Sequence[Sequence[Factor]], n: int) -> tuple[list[Slot], list[str]]:

@@ -12,6 +12,7 @@ from tdisc.errors import TdiscError
 _FEW = 20  # more distinct whole numbers than this are measurements rather than codes
 _SCALE = 10  # a survey's scale has at most this many points between its labelled ends
 _RARE = 0.05  # a word in fewer rows than this, among numbers, marks a gap and is not a level
+_JUDGED = 2000  # labels that are enough to tell what a column holds
 _NUMBER = re.compile(r"[-+−(]?[$€£¥]? ?[-+]?[.,]?\d[\d.,' \xa0]*(e[-+]?\d+)? ?[%$€£¥]?\)?", re.I)
 _WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ?[^\W\d]{1,8}")
 _WHOLE = re.compile(r"[-+]?\d+")
@@ -41,8 +42,7 @@ def check_levels(column: Column, intended: Collection[Any] = ()) -> None:
     """Refuse labels that should not get a dummy each. The term itself spells those `intended`."""
     name, n = column.name, len(column.values)
     check_numbers(column, intended)
-    labels = [column.levels[code] for code in column.used()]
-    labels = [label for label in labels if label not in intended]
+    labels = [label for label in column.labels if label not in intended]
     check_spelling(name, labels, f"write {as_categories(name)}")
     if column.kind == "text" and len(labels) > max(_FEW, n / 2):
         raise TdiscError(
@@ -54,8 +54,8 @@ def check_levels(column: Column, intended: Collection[Any] = ()) -> None:
 def check_numbers(column: Column, intended: Collection[Any] = ()) -> None:
     """Refuse measurements and dates that were read as labels."""
     name, chosen = column.name, column.kind == "category"
-    used = [k for k in column.used()[:2000] if column.levels[k] not in intended]
-    shares = {column.levels[k]: column.counts[k] / len(column.values) for k in used}
+    used = zip(column.labels[:_JUDGED], column.counts[column.counts > 0].tolist(), strict=False)
+    shares = {label: rows / len(column.values) for label, rows in used if label not in intended}
     texts = {as_text(x): share for x, share in shares.items() if chosen or isinstance(x, str)}
     gaps = [text for text in texts if _GAP.fullmatch(text) or _CELL_ERROR.fullmatch(text)]
     filled = [text for text in texts if text not in gaps]
@@ -64,7 +64,7 @@ def check_numbers(column: Column, intended: Collection[Any] = ()) -> None:
     numbers = [text for text in filled if _NUMBER.fullmatch(text)]
     coded = any(map(_PADDED.fullmatch, numbers))
     unlabelled = chosen and any(isinstance(label, int | float) for label in shares)
-    many = not coded and (len(numbers) > _SCALE if unlabelled else len(used) > _FEW)
+    many = not coded and (len(numbers) > _SCALE if unlabelled else len(shares) > _FEW)
     if many and not chosen:
         numbers += filter(_WITH_UNIT.fullmatch, filled)
     words = [text for text in filled if text not in numbers]
@@ -120,9 +120,10 @@ def check_matches(expression: Expression, columns: Columns) -> None:
         subject = node.args[0]
         if node.op in ("isin", "lookup") and subject.op == "column" and subject.type == "text":
             column, spelt = columns[subject.args[0]], expression.constants
-            labels = [column.levels[code] for code in column.used()]
-            missed = {x.casefold() for x in labels if isinstance(x, str) and x not in spelt}
-            numeric = all(map(_NUMBER.fullmatch, node.args[1]))
-            tested = missed if numeric else missed & {str(key).casefold() for key in node.args[1]}
-            labels = [x for x in labels if isinstance(x, str) and x.casefold() in tested]
+            labels = [x for x in column.labels if isinstance(x, str)]
+            missed = {x.casefold() for x in labels if x not in spelt}
+            keys = {str(key).casefold() for key in node.args[1]}
+            numeric = all(map(_NUMBER.fullmatch, keys))
+            tested = missed if numeric else missed & keys
+            labels = [x for x in labels if x.casefold() in tested]
             check_spelling(column.name, labels, f"write {as_categories(column.name)}")

@@ -13,6 +13,7 @@ from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
 
 Role = Literal["outcome", "treatment"]
+_JUDGED = 100  # two labels never have more spellings than this
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,10 @@ class Labels:
     @classmethod
     def learn(cls, role: Role, column: Column, positive: Any) -> "Labels":
         subject = f"The {role} {column.name!r}"
-        labels = [column.levels[code] for code in column.used()]
-        if len(labels) <= 100:
+        labels = column.labels
+        if len(labels) <= _JUDGED:
             labels.sort(key=str)
-        classes = {_meaning(label): _plain(label) for label in labels[:100]}
+        classes = {_meaning(label): _plain(label) for label in labels[:_JUDGED]}
         if len(classes) == 1:
             raise one_value(role, column.name, labels[0])
         if len(classes) > 2:
@@ -57,13 +58,12 @@ class Labels:
 
     def encode(self, column: Column) -> Array:
         known = {_meaning(self.negative): 0.0, _meaning(self.positive): 1.0}
-        codes = np.array([known.get(_meaning(label), np.nan) for label in column.levels])
-        if unseen := [column.levels[code] for code in column.used() if np.isnan(codes[code])]:
+        if unseen := [label for label in column.labels if _meaning(label) not in known]:
             raise TdiscError(
                 f"The {self.role} {column.name!r} has values that the fit has not seen: "
                 f"{listed(unseen)}. Recode them to {self.negative!r} or {self.positive!r}."
             )
-        return codes.take(column.values)
+        return column.each(lambda label: known.get(_meaning(label), np.nan), np.nan)
 
 
 @dataclass(frozen=True, eq=False)

@@ -81,7 +81,7 @@ def prepare(
     table = Table(data)
     sides = Sides.of(formula, controls, table, roles, context or {})
     inputs = [name for expression in sides.expressions for name in expression.inputs]
-    columns = {name: table.column(name) for name in dict.fromkeys(inputs + roles.columns)}
+    columns = {name: table.column(name) for name in dict.fromkeys(inputs + roles.role_columns)}
     rows = usable_rows(len(table), columns, required_columns(sides.expressions), roles)
     check_repeats(roles, rows.n, len(sides.expressions))
     sides = sides.mapped(partial(translate, columns=columns, rows=rows.subset))
@@ -103,7 +103,7 @@ def prepare(
     clusters, nested = _learn_clusters(roles.groups, columns, rows)
     variables, codes = _learn_variables(sides.expressions, target, roles, columns, rows)
     roles = replace(roles, groups=tuple(clusters))
-    schema = Schema(formula, roles, target, layout, variables, assignment)
+    schema = Schema(formula, target, layout, variables, assignment, **vars(roles))
     sample = schema.sample(x, y, z, clusters.values(), columns, rows)
     del columns  # converted columns may be as large as the design
 
@@ -114,7 +114,7 @@ def prepare(
     for note in (*rows.notes, *codes):
         warn(note)
     notes = (*rows.notes, *codes, *nested)
-    return Design(sample, schema, table.index, rows.positions, rows.dropped, redundant, notes)
+    return Design(sample, schema, table.index, rows.subset, rows.dropped, redundant, notes)
 
 
 def check_outcome(formula: Any, outcome: Any, positive: Any) -> None:

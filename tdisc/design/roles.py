@@ -7,7 +7,7 @@ from typing import Any
 from tdisc.errors import TdiscError, check_share
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Roles:
     """Column names, or None. A known `propensity` may also be one number for all rows."""
 
@@ -38,7 +38,7 @@ class Roles:
             check_share("propensity", propensity)
             propensity = float(propensity)
         roles = cls(groups=tuple(dict.fromkeys(groups)), propensity=propensity, **names)
-        if roles.columns.count(roles.treatment or "") > 1:
+        if roles.role_columns.count(roles.treatment or "") > 1:
             raise TdiscError(
                 f"The treatment {roles.treatment!r} is also given as the weights, groups, cost or "
                 "propensity. Name another column for those, or leave them out."
@@ -52,7 +52,7 @@ class Roles:
         return [name for name in names if isinstance(name, str)]
 
     @property
-    def columns(self) -> list[str]:
+    def role_columns(self) -> list[str]:
         return self.outside_dot + ([] if self.cost is None else [self.cost])
 
     def check_outcome(self, inputs: Sequence[str]) -> None:

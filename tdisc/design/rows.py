@@ -1,7 +1,7 @@
 """Which rows are used, how often, and with what weight, cost and chance of treatment."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -28,8 +28,8 @@ class Rows:
     """
 
     total: int
-    subset: Array | None
-    dropped: dict[str, int]
+    subset: Array | None = None
+    dropped: dict[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
     @property
@@ -64,8 +64,8 @@ def usable_rows(total: int, columns: Columns, required: Iterable[str], roles: Ro
     """The complete rows of positive weight, each as often as its frequency. There must be some."""
     if not total:
         raise TdiscError("The data has no rows. Check the filter that made it.")
-    needed = [columns[name] for name in dict.fromkeys([*required, *roles.columns])]
-    rows = complete_rows(Rows(total, None, {}), needed)
+    needed = [columns[name] for name in dict.fromkeys([*required, *roles.role_columns])]
+    rows = complete_rows(Rows(total), needed)
     if not rows.n:
         raise TdiscError(
             f"No row is complete: of {total:,}, {_most_missing(needed)}. Leave out such columns, "
@@ -110,11 +110,6 @@ def check_repeats(roles: Roles, n: float, width: int) -> None:
             "them, as in np.random.default_rng(0).binomial(counts, 0.01), or pass them as "
             "weights=, whose standard errors count each row of the frame once."
         )
-
-
-def weights_of(column: Column) -> Array:
-    values = raw_weights(column)
-    return values / values.max()  # so that their sum cannot overflow
 
 
 def raw_weights(column: Column) -> Array:

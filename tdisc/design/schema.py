@@ -17,14 +17,7 @@ from tdisc.design.expressions import Columns, Expression
 from tdisc.design.layout import Layout
 from tdisc.design.outcome import Outcome, outcome_column
 from tdisc.design.roles import Roles
-from tdisc.design.rows import (
-    Rows,
-    check_repeats,
-    complete_rows,
-    costs_of,
-    usable_rows,
-    weights_of,
-)
+from tdisc.design.rows import Rows, check_repeats, complete_rows, costs_of, raw_weights, usable_rows
 from tdisc.design.tables import Table
 from tdisc.design.treatment import Treatment
 from tdisc.design.variables import Variable
@@ -35,18 +28,16 @@ _BATCH = 100  # in fewer new rows, a value can be far from the others by chance
 
 
 @dataclass(frozen=True, eq=False)
-class Schema:
+class Schema(Roles):
     """The recipe for the design matrix: levels, knots and centres, but no rows.
 
     Attributes:
-        roles: The columns of weights, clusters, cost and treatment.
         response: How the outcome is computed and coded.
         layout: The regressors' factors, and the design columns that were kept.
         variables: The type that each input column had in the fit.
     """
 
     formula: str
-    roles: Roles
     response: Outcome
     layout: Layout
     variables: Mapping[str, Variable]
@@ -66,34 +57,9 @@ class Schema:
         return None if self.response.labels is None else self.response.labels.positive
 
     @property
-    def weights(self) -> str | None:
-        return self.roles.weights
-
-    @property
-    def freq_weights(self) -> str | None:
-        return self.roles.freq_weights
-
-    @property
-    def groups(self) -> tuple[str, ...]:
-        """The columns behind the fitted sample's `groups` and `second_groups`."""
-        return self.roles.groups
-
-    @property
-    def cost(self) -> str | None:
-        return self.roles.cost
-
-    @property
-    def treatment(self) -> str | None:
-        return self.roles.treatment
-
-    @property
     def treated(self) -> Any:
         """The treatment's label that counts as treated."""
         return None if self.assignment is None else self.assignment.arms.positive
-
-    @property
-    def propensity(self) -> str | float | None:
-        return self.roles.propensity
 
     @property
     def controls(self) -> str | None:
@@ -120,12 +86,13 @@ class Schema:
     @cached_property
     def discrete(self) -> tuple[bool, ...]:
         """Whether each column comes from categories, booleans and 0/1 columns only."""
-        return tuple(slot.discrete for slot in self.layout.slots)
+        return tuple(all(x.discrete for x, _ in slot.parts) for slot in self.layout.slots)
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
         """For each column, text that is the same for x:z and z:x, or for g and C(g)."""
-        return tuple(slot.key for slot in self.layout.slots)
+        fields = ([x.key(field) for x, field in slot.parts] for slot in self.layout.slots)
+        return tuple(":".join(sorted(keys)) for keys in fields)
 
     def matrix(self, newdata: Any, errors: str = "raise") -> tuple[Array, Array, pd.Index]:
         """The matrix of the rows that can be scored, their positions, and all rows' index."""
@@ -144,7 +111,7 @@ class Schema:
         table, expressions = Table(newdata), self.layout.expressions
         unread, undefined = Faults(errors == "nan"), Faults(errors == "nan")
         columns = self._read(table, expressions, unread)
-        rows = Rows(len(table), None, {})
+        rows = Rows(len(table))
         for mask, cause in unread.found:
             rows = rows.without(rows.among(mask), cause)
         rows = complete_rows(rows, [columns[name] for name in required_columns(expressions)])
@@ -165,7 +132,7 @@ class Schema:
             raise TdiscError("The rule was fitted without costs. Refit it with cost=.")
         table = Table(newdata)
         column = table.column(self.cost)
-        rows = complete_rows(Rows(len(table), None, {}), [column])
+        rows = complete_rows(Rows(len(table)), [column])
         costs = np.full(len(table), np.nan)
         costs[rows.positions] = costs_of(column.take(rows.subset))
         return costs
@@ -178,13 +145,13 @@ class Schema:
             raise depends_on_batch(f"The outcome {response.name}")
         controls = None if self.assignment is None else self.assignment.layout
         expressions = self.layout.expressions + (controls.expressions if controls else [])
-        plain = self.roles.columns + (list(response.inputs) if response.is_column else [])
+        plain = self.role_columns + (list(response.inputs) if response.is_column else [])
         columns = {name: table.column(name) for name in plain}
         computed = [] if response.is_column else [response]
         columns |= self._read(table, expressions + computed, REFUSE)
         required = required_columns([response, *expressions])
-        rows = usable_rows(len(table), columns, required, self.roles)
-        check_repeats(self.roles, rows.n, self.layout.stored_width(rows.n))
+        rows = usable_rows(len(table), columns, required, self)
+        check_repeats(self, rows.n, self.layout.stored_width(rows.n))
         y = self.response.encode(outcome_column(response, response.evaluate(columns, rows.subset)))
         x = self.layout.matrix(columns, rows)
         clusters = clusterings([columns[name].take(rows.subset).labelled() for name in self.groups])
@@ -192,7 +159,7 @@ class Schema:
         sample = self.sample(x, y, confounders, clusters.values(), columns, rows)
         for note in rows.notes:
             warn(note)
-        return Design(sample, self, table.index, rows.positions, rows.dropped, (), rows.notes)
+        return Design(sample, self, table.index, rows.subset, rows.dropped, (), rows.notes)
 
     def sample(
         self,
@@ -204,16 +171,17 @@ class Schema:
         rows: Rows,
     ) -> Sample:
         """The arrays of these rows, with the weights, cost and treatment read from `columns`."""
-        used = {name: columns[name].take(rows.subset) for name in self.roles.columns}
+        used = {name: columns[name].take(rows.subset) for name in self.role_columns}
         groups, second_groups, *_ = *clusters, None, None
         assignment, known = None, self.propensity
         if self.assignment is not None and self.treatment is not None:
             chance = used[known] if isinstance(known, str) else known
             assignment = self.assignment.read(used[self.treatment], np.asarray(controls), chance)
+        w = None if self.weights is None else raw_weights(used[self.weights])
         return Sample.of(
             x,
             y,
-            None if self.weights is None else weights_of(used[self.weights]),
+            None if w is None else w / w.max(),  # so that their sum cannot overflow
             groups,
             amount=self.kind == "amount",
             second_groups=second_groups,
@@ -229,9 +197,9 @@ class Schema:
         if not len(table):  # an empty frame's types mean nothing
             return columns
         columns = {name: self.variables[name].conform(x, faults) for name, x in columns.items()}
-        every = Rows(len(table), None, {})
-        for name, column in columns.items() if len(table) >= _BATCH else ():
-            if self.variables[name].watched and (note := code_note(column, expressions, every)):
+        rows = Rows(len(table))
+        for name, column in columns.items() if rows.n >= _BATCH else ():
+            if self.variables[name].watched and (note := code_note(column, expressions, rows)):
                 warn(note)
         return columns
 
@@ -242,7 +210,7 @@ class Design:
 
     Attributes:
         index: The labels of all the frame's rows.
-        rows: The positions of the rows in `sample`, ascending. Frequency weights repeat them.
+        subset: As `rows`, or None if `sample` has each of the frame's rows once.
         dropped: The number of the frame's rows left out, by reason.
         dropped_columns: Design columns left out as constant or collinear.
         notes: What the reader of a summary must know about the data.
@@ -251,10 +219,15 @@ class Design:
     sample: Sample
     schema: Schema
     index: pd.Index
-    rows: Array
+    subset: Array | None
     dropped: dict[str, int]
     dropped_columns: tuple[str, ...]
     notes: tuple[str, ...] = ()
+
+    @cached_property
+    def rows(self) -> Array:
+        """The positions of the rows in `sample`, ascending. Frequency weights repeat them."""
+        return np.arange(len(self.index)) if self.subset is None else self.subset
 
 
 def required_columns(expressions: Iterable[Expression]) -> list[str]:

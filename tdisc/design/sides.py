@@ -7,7 +7,7 @@ from typing import Any
 from tdisc.design.binding import bind
 from tdisc.design.columns import listed
 from tdisc.design.expressions import Expression
-from tdisc.design.formula import Piece, parse
+from tdisc.design.formula import Piece, parse, unquoted
 from tdisc.design.habits import check_habits
 from tdisc.design.roles import Roles
 from tdisc.design.tables import Table, unknown_column
@@ -74,9 +74,10 @@ def _resolved(piece: Piece, names: Collection[str]) -> Piece:
     if piece.is_code or piece.text in names:
         return piece
     parts = piece.text.split(".")
-    if parts[0] in names and parts[1:2] in (["dt"], ["cat"]) and all(map(str.isidentifier, parts)):
+    subject = unquoted(parts[0])
+    if subject in names and parts[1:2] in (["dt"], ["cat"]) and all(map(str.isidentifier, parts)):
         return Piece(piece.text, is_code=True)
-    raise unknown_column(piece.text, names)
+    raise unknown_column(piece.text if subject == parts[0] else subject, names)
 
 
 def _terms(

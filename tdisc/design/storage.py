@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import asdict, fields
+from dataclasses import fields
 from typing import Any, get_args
 
 import numpy as np
@@ -11,7 +11,8 @@ import pandas as pd
 from tdisc.design.columns import Kind
 from tdisc.design.expressions import Code, Expression
 from tdisc.design.factors import Categorical, Factor, Numeric
-from tdisc.design.layout import MAX_COLUMNS, Layout, Slot
+from tdisc.design.filling import Slot
+from tdisc.design.layout import MAX_COLUMNS, Layout
 from tdisc.design.outcome import Labels, Outcome, Role
 from tdisc.design.roles import Roles
 from tdisc.design.schema import Schema
@@ -37,7 +38,7 @@ def schema_to_json(schema: Schema) -> Json:
     stored = {
         "formula": schema.formula,
         "outcome": _expression_json(outcome.expression) | {"labels": _labels_json(outcome.labels)},
-        "roles": {role: _json(name) for role, name in asdict(schema.roles).items()},
+        "roles": {role.name: _json(getattr(schema, role.name)) for role in fields(Roles)},
         "variables": [_variable_json(variable) for variable in schema.variables.values()],
         "regressors": _layout_json(schema.layout),
         "treatment": None,
@@ -165,7 +166,8 @@ def _schema(stored: Any) -> Schema:
     _require((assignment is None) == (roles.treatment is None), "the treatment is incomplete")
     layout = _layout(stored["regressors"], variables)
     _require(layout.slots, "there are no columns")
-    return Schema(_typed(stored["formula"], str), roles, response, layout, variables, assignment)
+    formula = _typed(stored["formula"], str)
+    return Schema(formula, response, layout, variables, assignment, **vars(roles))
 
 
 def _variable(stored: Json) -> Variable:
@@ -205,12 +207,8 @@ def _tree(stored: Any, inputs: Variables, depth: int = 0) -> Any:
     args = [_tree(argument, inputs, depth + 1) for argument in _typed(args, list)]
     if op not in ("column", "infinity"):
         return call(op, *args)
-    (argument,) = args
-    return (
-        column(argument, inputs[argument].kind)
-        if op == "column"
-        else math.copysign(math.inf, argument)
-    )
+    (only,) = args
+    return column(only, inputs[only].kind) if op == "column" else math.copysign(math.inf, only)
 
 
 def _expression(stored: Json, variables: Variables) -> Expression:

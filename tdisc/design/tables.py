@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -31,6 +32,7 @@ class Table:
     def __init__(self, data: Any) -> None:
         if isinstance(data, Mapping | pd.Series):
             data = _frame_of(data)
+        self._read: Callable[[str, Any], Column]
         libraries = {cls.__module__.partition(".")[0] for cls in type(data).__mro__}
         if isinstance(data, pd.DataFrame):
             self._read, labels = _pandas_column, data.columns.tolist()
@@ -51,7 +53,7 @@ class Table:
             )
         self._data = data
         self._labels = {str(label): label for label in labels}
-        self._all_labels = labels
+        self._copies = Counter(map(str, labels) if len(self._labels) < len(labels) else ())
 
     def __len__(self) -> int:
         return len(self._data)
@@ -92,25 +94,19 @@ class Table:
     def column(self, name: str) -> Column:
         if name not in self._labels:
             raise unknown_column(name, self.names)
-        if len(self._labels) < len(self._all_labels):
-            copies = sum(str(label) == name for label in self._all_labels)
-            if copies > 1:
-                raise TdiscError(
-                    f"The data has {copies} columns named {name!r}. Rename or drop the duplicates."
-                )
-        column = self._read(name, self._data, self._labels[name])
+        if (copies := self._copies[name]) > 1:
+            raise TdiscError(
+                f"The data has {copies} columns named {name!r}. Rename or drop the duplicates."
+            )
+        column = self._read(name, self._data[self._labels[name]])
         if not column.is_labelled or (labels := [*map(tidy, column.levels)]) == column.levels:
             return column
         tidied = relabelled(column, labels)
         # Categories that nobody put in order are sorted again, since a space moved them.
+        levels = column.levels
         unranked = column.kind == "category" and not column.ordered
-        if (
-            unranked
-            and set(map(type, column.levels)) == {str}
-            and column.levels == sorted(column.levels)
-        ):
-            return _sorted_category(tidied)
-        return tidied
+        alphabetical = unranked and set(map(type, levels)) == {str} and levels == sorted(levels)
+        return _sorted_category(tidied) if alphabetical else tidied
 
 
 def unknown_column(name: str, names: Collection[str]) -> TdiscError:
@@ -136,18 +132,13 @@ def _frame_of(data: Mapping[Any, Any] | pd.Series) -> pd.DataFrame:
         raise TdiscError(f"The data is not a table: {error}. Pass a DataFrame.") from error
 
 
-def _pandas_column(name: str, data: Any, label: Any) -> Column:
-    series = data[label]
+def _pandas_column(name: str, series: pd.Series) -> Column:
     if isinstance(series.dtype, pd.ArrowDtype):
-        return _from_arrow(name, series.array.__arrow_array__())
+        return _arrow_column(name, series.array.__arrow_array__())
     return from_pandas(name, series)
 
 
-def _arrow_column(name: str, data: Any, label: Any) -> Column:
-    return _from_arrow(name, data.column(label))
-
-
-def _from_arrow(name: str, array: Any) -> Column:
+def _arrow_column(name: str, array: Any) -> Column:
     import pyarrow as pa
 
     if pa.types.is_dictionary(array.type):
@@ -158,10 +149,9 @@ def _from_arrow(name: str, array: Any) -> Column:
     return from_pandas(name, array.to_pandas(date_as_object=False))
 
 
-def _polars_column(name: str, data: Any, label: Any) -> Column:
+def _polars_column(name: str, series: Any) -> Column:
     import polars as pl
 
-    series = data.get_column(label)
     dtype = series.dtype
     if dtype == pl.Enum:
         return from_codes(name, "category", _codes(series), dtype.categories.to_list(), True)
@@ -196,6 +186,4 @@ def _codes(enum: Any) -> Any:
 
 def _sorted_category(column: Column) -> Column:
     """Levels that came in order of appearance, sorted so that row order does not matter."""
-    order = sorted(range(len(column.levels)), key=column.levels.__getitem__)
-    codes = np.append(np.argsort(order), -1)[column.values]
-    return replace(column, kind="category", values=codes, levels=[column.levels[i] for i in order])
+    return relabelled(replace(column, kind="category"), column.levels, sorted(column.levels))

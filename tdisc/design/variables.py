@@ -15,10 +15,10 @@ from tdisc.design.columns import (
     Kind,
     as_number,
     as_text,
-    from_codes,
     from_numbers,
     from_pandas,
     listed,
+    relabelled,
 )
 from tdisc.design.dates import as_dates, clock_of, on_clock
 from tdisc.design.expressions import Code, Expression
@@ -36,9 +36,9 @@ def as_numbers(column: Column, refusal: str) -> Array:
         return column.values.astype(float)
     labels = column.values[:3]
     if column.is_labelled:
-        labels = [column.levels[code] for code in column.used()]
+        labels = column.labels
         if all(isinstance(label, int | float) for label in labels):
-            return np.array([as_number(level) for level in column.levels], float)[column.values]
+            return column.each(as_number, None, float)
         labels.sort(key=lambda label: as_number(label) is not None)
     raise TdiscError(f"{refusal}: {listed(labels)}. Convert them with pd.to_numeric.")
 
@@ -76,7 +76,7 @@ class Variable:
         if kind == "category" and any(isinstance(x.body, Code) for x in readers):
             return cls(name, kind, tuple(column.levels), column.ordered)
         column = column.take(rows)
-        labels = [column.levels[code] for code in column.used()]
+        labels = column.labels
         kept, digits, letters = [], 0, ""
         if any(x.is_column for x in readers) or len(labels) * _ROWS_PER_CODE <= len(column.values):
             kept = [x for x in labels if not isinstance(x, str) or as_number(x) is not None]
@@ -98,10 +98,8 @@ class Variable:
             column = self._parsed(column, faults)
         if self.kind in ("number", "bool") and column.is_numeric:
             if self.kind != column.kind:
-                binary = self.kind == "bool" and np.isin(column.values, (0, 1))
-                if column.missing is not None:
-                    binary = binary | column.missing
-                column = replace(column, kind="bool" if np.all(binary) else "number")
+                binary = self.kind == "bool" and column.is_binary
+                column = replace(column, kind="bool" if binary else "number")
             return replace(column, single=True) if self.single else column
         if column.kind == self.kind and (moved := on_clock(column, self.clock)) is not None:
             return moved
@@ -125,17 +123,16 @@ class Variable:
         if self.kind == "date":
             column = as_dates(text)
         else:
-            numbers = np.array([*map(as_number, text.levels), None], dtype=float)
-            column = from_numbers(self.name, numbers[text.values])
+            column = from_numbers(self.name, text.each(as_number, None, float))
         if column.missing is not None and (unread := column.missing & (text.values >= 0)).any():
-            labels = [text.levels[code] for code in np.unique(text.values[unread])]
+            labels = text.take(np.flatnonzero(unread)).labels
             cause = f"text in {self.name!r}, which must hold {_WORDS[self.kind]}"
             faults.add(unread, cause, self._mismatch(f"text ({listed(labels)})"))
         return column
 
     @cached_property
-    def _positions(self) -> dict[Any, int]:
-        return {level: position for position, level in enumerate(self.levels)}
+    def _known(self) -> frozenset[Any]:
+        return frozenset(self.levels)
 
     @cached_property
     def _by_text(self) -> dict[str, Any]:
@@ -150,7 +147,7 @@ class Variable:
 
     def spellings(self, label: Any) -> list[Any]:
         """The fit's spellings of a label: "01" for 1, or 1 for "1", but never "01" for "1"."""
-        if label in self._positions or (isinstance(label, str) and not self.levels):
+        if label in self._known or (isinstance(label, str) and not self.levels):
             return [label]
         is_text, number = isinstance(label, str), as_number(label)
         if number is None:
@@ -161,18 +158,13 @@ class Variable:
         return [as_text(label).zfill(self.digits)]
 
     def _as_labels(self, column: Column, faults: Faults) -> Column:
-        positions = dict(self._positions)
-        recode = []
-        for code, label in enumerate(column.levels):
-            fitted = self.spellings(label)
-            if len(fitted) > 1:
+        spellings = [*map(self.spellings, column.levels)]
+        for code, fitted in enumerate(spellings):
+            if len(fitted) > 1 and (rows := column.values == code).any():
                 refusal = TdiscError(
-                    f"Column {self.name!r} holds {label!r} in the new data, which could be any of "
-                    f"the fitted levels {listed(fitted)}. Read the column as text."
+                    f"Column {self.name!r} holds {column.levels[code]!r} in the new data, which "
+                    f"could be any of the fitted levels {listed(fitted)}. Read the column as text."
                 )
-                faults.add(column.values == code, f"an ambiguous level of {self.name!r}", refusal)
-            recode.append(positions.setdefault(fitted[0], len(positions)))
-        codes = column.values
-        if recode != list(range(len(recode))):
-            codes = np.array([*recode, -1], dtype=np.int32)[codes]
-        return from_codes(self.name, self.kind, codes, list(positions), self.ordered)
+                faults.add(rows, f"an ambiguous level of {self.name!r}", refusal)
+        column = Column(self.name, self.kind, column.values, ordered=self.ordered)
+        return relabelled(column, [fitted[0] for fitted in spellings], first=self.levels)

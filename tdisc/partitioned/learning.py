@@ -108,9 +108,9 @@ def _uniform(design: Design, draw: Draw, census: Census, **known: Any) -> Design
         notes += (f"{lost} They may not be like the rest.",)
         warn(notes[-1])
     sample = pinned(design.sample.take(np.flatnonzero(draw.uniform)), **known)
-    index, rows = pd.Index(draw.positions[draw.uniform]), np.arange(sample.n)
+    index = pd.Index(draw.positions[draw.uniform])
     return replace(
-        design, sample=sample, index=index, rows=rows, dropped=census.dropped, notes=notes
+        design, sample=sample, index=index, subset=None, dropped=census.dropped, notes=notes
     )
 
 

@@ -56,13 +56,16 @@ class Survey:
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(self.inputs + self.roles.columns))
+        return list(dict.fromkeys(self.inputs + self.roles.role_columns))
 
     def usable(self, frame: pd.DataFrame, all_columns: bool = True) -> tuple[Columns, Rows]:
         """The complete rows of positive weight. A partition may have none."""
-        table, needed = Table(frame), required_columns(self.sides.expressions) + self.roles.columns
+        table, needed = (
+            Table(frame),
+            required_columns(self.sides.expressions) + self.roles.role_columns,
+        )
         columns = {name: table.column(name) for name in (self.names if all_columns else needed)}
-        rows = complete_rows(Rows(len(table), None, {}), [columns[name] for name in needed])
+        rows = complete_rows(Rows(len(table)), [columns[name] for name in needed])
         if self.roles.weights is not None and rows.n:
             weights = raw_weights(columns[self.roles.weights].take(rows.subset))
             rows = rows.without(weights == 0, "zero weight")

@@ -99,7 +99,7 @@ class Reader:
     def of(cls, survey: Survey, schema: Schema, **others: Any) -> "Reader":
         """Doubtful values were reported from the pilot, and are not in every pass again."""
         variables = {name: replace(x, watched=False) for name, x in schema.variables.items()}
-        return cls(survey, replace(schema, roles=Roles(), variables=variables), **others)
+        return cls(survey, replace(schema, variables=variables, **vars(Roles())), **others)
 
     def apply(self, task: Callable[[Part], Any], frame: pd.DataFrame, number: int) -> Any:
         rows = self.survey.usable(frame, all_columns=False)[1]

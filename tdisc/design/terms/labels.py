@@ -69,11 +69,12 @@ def compare(op: str, a: Any, b: Any) -> Node:
     if not isinstance(a, Node):
         mirrored = op.replace("less", "greater") if "less" in op else op.replace("greater", "less")
         return compare(mirrored, b, a)
+    ranks = op not in ("equal", "not_equal")
     if isinstance(b, Node) or not is_text(a):
-        if "equal" not in (op, op[4:]) and any(isinstance(x, Category) for x in (a, b)):
+        if ranks and any(isinstance(x, Category) for x in (a, b)):
             raise Unknown("categories do not compare as text does")
         return call(op, a, b)
-    if op in ("equal", "not_equal"):
+    if not ranks:
         found = call("isin", a, [_key(a, b)])
         return found if op == "equal" else call("not", found)
     if not isinstance(a, Category):

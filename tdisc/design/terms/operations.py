@@ -38,15 +38,11 @@ class Operation:
     jumps: bool = False
 
 
-def _each(text: Column, function: Callable[[str], Any], missing: Any) -> Array:
-    return np.array([*map(function, text.levels), missing])[text.values]
-
-
 def _shared_codes(texts: Sequence[Column]) -> tuple[list[Array], list[str]]:
     """Codes into one sorted list of labels, so that they compare as the labels do."""
     labels = sorted({label for text in texts for label in text.levels})
     position = {label: code for code, label in enumerate(labels)}
-    return [_each(text, position.__getitem__, -1) for text in texts], labels
+    return [text.each(position.__getitem__, -1) for text in texts], labels
 
 
 def _compare(test: np.ufunc, a: Any, b: Any) -> Array:
@@ -84,7 +80,7 @@ def _positions(value: Any, keys: Sequence[Any]) -> Array:
     """Where each row's value is among the keys; -1 if nowhere."""
     if isinstance(value, Column):
         position = {key: code for code, key in enumerate(keys)}
-        return _each(value, lambda label: position.get(label, -1), -1)
+        return value.each(lambda label: position.get(label, -1), -1)
     numbers = np.array([*keys, None], dtype=float)
     order = np.argsort(numbers)
     found = order[np.searchsorted(numbers[order], value)]
@@ -129,7 +125,7 @@ def _substitute(label: str, old: str, new: str) -> str:
 
 
 def _test(function: Callable[[str, str], bool]) -> Callable[..., Array]:
-    return lambda text, parts: _each(text, lambda x: any(function(x, y) for y in parts), False)
+    return lambda text, parts: text.each(lambda x: any(function(x, y) for y in parts), False)
 
 
 def _join(a: Column, b: Column) -> Column:
@@ -195,13 +191,13 @@ OPERATIONS: dict[str, Operation] = {
     "edges_up_to": Operation("nF", "number", partial(_bin, "right"), jumps=True),
     "spline": Operation("nFP", "basis", _spline),
     "text": Operation("n", "text", _text, jumps=True),
-    "number": Operation("t", "number", lambda x: _each(x, as_number, None).astype(float)),
+    "number": Operation("t", "number", lambda x: x.each(as_number, None, float)),
     "lower": Operation("t", "text", _rewrite(str.lower)),
     "upper": Operation("t", "text", _rewrite(str.upper)),
     "slice": Operation("tii", "text", _rewrite(lambda x, start, stop: x[start:stop])),
     "substitute": Operation("tss", "text", _rewrite(_substitute)),
     "join": Operation("tt", "text", _join),
-    "length": Operation("t", "number", lambda text: _each(text, len, np.nan)),
+    "length": Operation("t", "number", lambda text: text.each(len, np.nan)),
     "startswith": Operation("tS", "bool", _test(str.startswith)),
     "endswith": Operation("tS", "bool", _test(str.endswith)),
     "contains": Operation("tS", "bool", _test(str.__contains__)),
