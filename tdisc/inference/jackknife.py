@@ -8,9 +8,10 @@ import numpy as np
 
 from tdisc.core.sample import Sample
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.cholesky import root
 from tdisc.numerics.cluster_sums import Sums, dots, in_full, times, with_rows
 from tdisc.numerics.equations import Regression
-from tdisc.numerics.matrix import Matrix, root
+from tdisc.numerics.matrix import Matrix
 
 _ALONE = 0.999  # a unit with this leverage decides a direction, and cannot be left out of it
 _MANY = 100  # clusters; with more, a series for all is quicker than a solve for each

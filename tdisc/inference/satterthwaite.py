@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from tdisc.numerics.arrays import Array, blocks
+from tdisc.numerics.cholesky import root
 from tdisc.numerics.equations import Equations
-from tdisc.numerics.matrix import root
 
 _CELLS = 10**7  # statistics by clusters that are held at once
 

@@ -88,7 +88,6 @@ class Window:
         unit: The index's natural unit: one log odds, or a share of an amount's noise.
         variances: Of each row's index in the regression with no window.
         counted: The weights with which rows count towards tau.
-        cov: Of that regression's theta.
     """
 
     tau: float
@@ -96,7 +95,6 @@ class Window:
     unit: float
     variances: Array
     counted: Array
-    cov: Array
     kernel: Kernel = KERNELS["gaussian"]
 
     @classmethod
@@ -117,27 +115,18 @@ class Window:
         cov = pilot.inverse * (noise * design_effect(sample))
         error = np.sqrt(np.sum(glm.matrix[near].gram(share) * cov))
         h = _width(_largest_clump(sample), kurtosis) * np.sqrt(unit * error)
-        return cls(tau, float(h), unit, np.abs(glm.matrix.quadratic(cov)), sample.w, cov)
+        return cls(tau, float(h), unit, np.abs(glm.matrix.quadratic(cov)), sample.w)
 
     def enlarged(self, subsample: Sample, sample: Sample, variance: float) -> "Window":
         """From a window for a subsample, the window for the whole sample.
 
-        `variance` is the whole's design effect over its number of rows.
+        `variance` is the whole's design effect over its number of rows. A row's own variance
+        goes with its leverage, which also shows the levels that the subsample lacks.
         """
         ratio = variance / (design_effect(subsample) / subsample.n)
-        shift, cov = sample.matrix.center - subsample.matrix.center, ratio * self.cov
-        cov[0] += shift @ cov[1:]
-        cov[:, 0] += cov[:, 1:] @ shift
-        lacking = np.setdiff1d(sample.matrix.free, subsample.matrix.free)
-        if len(lacking):  # rare levels take their variance from the leverage that they add
-            inverse, seen = (
-                sample.inverse,
-                np.intersect1d(sample.matrix.free, subsample.matrix.free),
-            )
-            noise, across = np.median(cov[seen, seen] / inverse[seen, seen]), inverse[lacking]
-            cov += noise * across.T @ np.linalg.solve(across[:, lacking], across)
-        variances = np.abs(sample.matrix.quadratic(cov))
-        return Window(self.tau, self.h * ratio**0.25, self.unit, variances, sample.w, cov)
+        usual = np.median(self.variances / subsample.leverage) / subsample.tame_w.sum()
+        variances = sample.leverage * (ratio * usual * sample.tame_w.sum())
+        return Window(self.tau, self.h * ratio**0.25, self.unit, variances, sample.w)
 
     @cached_property
     def inverse_widths(self) -> Array:
@@ -169,10 +158,19 @@ class Window:
         return Boundary(b, g, rows, density)
 
     def fit(
-        self, glm: Glm, start: Array, tolerance: float, stepper: Array | None = None
+        self,
+        glm: Glm,
+        start: Array,
+        tolerance: float,
+        stepper: Array | None = None,
+        distant: bool = False,
     ) -> tuple["WindowPoint", bool]:
+        """From a `distant` start, the first step is Fisher's scoring, with the window held still.
+
+        What the window's movement adds there is mostly noise, which is gone further on.
+        """
         here = WindowPoint.at(self, glm, start, glm.matrix @ start)
-        point, converged = newton(here, tolerance, stepper=stepper)
+        point, converged = newton(here, tolerance, stepper=here.inverse if distant else stepper)
         assert isinstance(point, WindowPoint)
         return point, converged
 
@@ -207,8 +205,8 @@ class WindowPoint(Point):
     ) -> "WindowPoint":
         boundary, kernel = window.boundary(index, guess), window.kernel
         peak = float(kernel.derivatives(np.zeros(1))[0][0])
-        residual, curvature, weight, tilt = np.empty((4, len(index)))
-        for block in blocks(len(index), 10):
+        residual, curvature, weight, tilt = (np.empty(len(index)) for _ in range(4))
+        for block in blocks(len(index), 20):
             slope, bend = glm.family.derivatives(glm.y[block], index[block])
             narrowness, w = window.inverse_widths[block], glm.w[block] / peak
             density, change = kernel.derivatives((index[block] - boundary.b) * narrowness)

@@ -11,15 +11,12 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-# scipy's inverses wake a second pool of BLAS threads, which then slows numpy's products. That
-# pays only from this many columns.
-NARROW = 500
-_BLOCK_CELLS = 80_000  # a block and one temporary stay in the processor's cache
+_BLOCK_CELLS = 320_000  # a block stays in the cache, and is large enough for BLAS to share out
 
 
 def blocks(rows: int, columns: int) -> Iterator[slice]:
     """Consecutive row ranges that are small enough to work on in cache."""
-    step = max(_BLOCK_CELLS // max(columns, 1), 2048)
+    step = max(_BLOCK_CELLS // max(columns, 1), 4096)
     return (slice(start, start + step) for start in range(0, rows, step))
 
 
@@ -46,13 +43,31 @@ def cross_products(x: Array, w: Array, center: Array) -> Array:
     return total
 
 
-def gram(x: Array, w: Array, center: Array | float = 0.0) -> Array:
-    """The sum of w (x - center)(x - center)' over the rows. `w` may be negative."""
-    total = np.zeros((x.shape[1], x.shape[1]))
+def with_constant(x: Array, center: Array | float) -> Array:
+    """The columns 1 and x - center, as rows."""
+    columns = np.empty((x.shape[1] + 1, len(x)))
+    columns[0] = 1
+    np.subtract(x, center, out=columns[1:].T)
+    return columns
+
+
+def bordered_gram(x: Array, w: Array, center: Array | float) -> Array:
+    """The sum of w (1, x - center)(1, x - center)' over the rows. `w` may be negative."""
+    total = np.zeros((x.shape[1] + 1,) * 2)
     for block in blocks(*x.shape):
-        centered = x[block] - center
-        total += (centered.T * w[block]) @ centered
+        columns = with_constant(x[block], center)
+        # BLAS takes half the time for a matrix times its own transpose.
+        columns *= np.sqrt(np.abs(w[block]))
+        total += columns @ columns.T
+        if (below := w[block] < 0).any():
+            columns = columns.compress(below, axis=1)
+            total -= 2 * (columns @ columns.T)
     return total
+
+
+def gram(x: Array, w: Array, center: Array | float = 0.0) -> Array:
+    """The same without the constant."""
+    return bordered_gram(x, w, center)[1:, 1:]
 
 
 def row_sums(x: Array, coef: Array) -> Array:

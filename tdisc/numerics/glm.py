@@ -31,8 +31,8 @@ class Glm:
 
     def at(self, theta: Array, index: Array | None = None) -> "Point":
         index = self.matrix @ theta + self.offset if index is None else index
-        residual, curvature = np.empty((2, len(index)))
-        for block in blocks(len(index), 8):
+        residual, curvature = np.empty(len(index)), np.empty(len(index))
+        for block in blocks(len(index), 20):
             slope, bend = self.family.derivatives(self.y[block], index[block])
             np.multiply(slope, self.w[block], out=residual[block])
             np.multiply(bend, self.w[block], out=curvature[block])
@@ -110,7 +110,7 @@ class Point:
     @cached_property
     def loss(self) -> float:
         glm = self.glm
-        parts = blocks(len(glm.y), 8)
+        parts = blocks(len(glm.y), 20)
         total = sum(glm.w[b] @ glm.family.loss(glm.y[b], self.index[b]) for b in parts)
         return float(total + (glm.ridge * self.theta) @ self.theta / 2)
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tdisc.numerics.arrays import NARROW, Array, blocks, take_rows
+from tdisc.numerics.arrays import Array, blocks, bordered_gram, take_rows, with_constant
+from tdisc.numerics.cholesky import jittered_inverse
 from tdisc.numerics.cluster_sums import Sums
 from tdisc.numerics.moments import Moments
-
-JITTER = 1e-13  # of the diagonal: under separation the information vanishes in some directions
 
 
 class Matrix(ABC):
@@ -99,36 +98,6 @@ class Matrix(ABC):
         return np.append(intercept + self.center @ coef, coef)
 
 
-def jittered_inverse(gram: Array, diagonal: Array) -> Array:
-    """By Cholesky's method, with the jitter in proportion to `diagonal`."""
-    from scipy.linalg.lapack import dpotrf, dpotri
-
-    scale = 1 / np.sqrt(np.abs(diagonal) + 1e-200)
-    unit = gram * scale
-    unit *= scale[:, None]
-    unit.flat[:: len(unit) + 1] += JITTER
-    if len(unit) < NARROW:
-        half = np.linalg.inv(np.linalg.cholesky(unit).T) * scale[:, None]
-        return half @ half.T
-    factor, failed = dpotrf(unit.T, overwrite_a=True)
-    if failed:
-        raise np.linalg.LinAlgError("The Gram matrix is not positive definite.")
-    upper = dpotri(factor, overwrite_c=True)[0]
-    upper *= scale
-    upper *= scale[:, None]
-    inverse = upper.T + upper
-    inverse.flat[:: len(unit) + 1] /= 2
-    return inverse
-
-
-def root(form: Array) -> Array:
-    """R with R R' equal to a positive semidefinite matrix, whatever its rows' units."""
-    scale = np.sqrt(np.abs(form.diagonal())) + 1e-100
-    sizes, axes = np.linalg.eigh(form / scale / scale[:, None])
-    kept = sizes > 1e-14 * sizes.max()
-    return scale[:, None] * axes[:, kept] * np.sqrt(sizes[kept])
-
-
 @dataclass(frozen=True, eq=False)
 class Dense(Matrix):
     """X for a column-major `x`, which is never copied whole."""
@@ -158,29 +127,13 @@ class Dense(Matrix):
         total = w.sum(axis=-1, keepdims=True)
         return np.concatenate([total, w @ self.x - total * self.center], axis=-1)
 
-    def _columns(self, block: slice) -> Array:
-        part = self.x[block].T
-        columns = np.empty((self.width, part.shape[1]))
-        columns[0] = 1
-        np.subtract(part, self.center[:, None], out=columns[1:])
-        return columns
-
     def gram(self, w: Array) -> Array:
-        total = np.zeros((self.width, self.width))
-        signed = w.min(initial=0) < 0
-        for block in blocks(*self.x.shape):
-            columns = self._columns(block)
-            if signed:
-                total += (columns * w[block]) @ columns.T
-            else:  # BLAS takes half the time for a matrix times its own transpose
-                columns *= np.sqrt(w[block])
-                total += columns @ columns.T
-        return total
+        return bordered_gram(self.x, w, self.center)
 
     def quadratic(self, form: Array) -> Array:
         values = np.empty(len(self))
         for block in blocks(*self.x.shape):
-            columns = self._columns(block)
+            columns = with_constant(self.x[block], self.center)
             np.einsum("ij,ij->j", form @ columns, columns, out=values[block])
         return values
 

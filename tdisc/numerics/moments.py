@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from tdisc.numerics.arrays import NARROW, Array, coordinates, cross_products, gram
+from tdisc.numerics.arrays import Array, bordered_gram, coordinates
+from tdisc.numerics.cholesky import invert_upper, skipping_factor
 
 _COLLINEAR = 1e-11  # share of a column's variance that earlier columns must leave unexplained
 _CONSTANT = 1e-13  # spread, relative to the mean, that is only rounding error
-_PANEL = 64  # columns that one matrix product clears of all the earlier ones
+_ROUNDING = 1e-10  # of a mean square: a variance below it is what cancellation left
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,11 +22,19 @@ class Moments:
 
     @classmethod
     def of(cls, x: Array, w: Array) -> "Moments":
-        total = w.sum()
-        # Measuring from one of the rows makes a constant column's mean exact.
-        origin = x[np.argmax(w)]
-        mean = origin + cross_products(x, w, origin) / total
-        return cls(mean, gram(x, w, mean) / total)
+        share = w / w.sum()
+        center = share @ x
+        return cls.around(center, bordered_gram(x, share, center))
+
+    @classmethod
+    def around(cls, center: Array, squares: Array) -> "Moments":
+        """From the mean of (1, x - center)(1, x - center)'. A constant column comes out exact."""
+        shift, cov = squares[0, 1:], squares[1:, 1:]
+        least = _ROUNDING * cov.diagonal()
+        cov -= np.outer(shift, shift)
+        constant = cov.diagonal() <= least
+        cov[constant], cov[:, constant] = 0, 0
+        return cls(center + shift, cov)
 
     @cached_property
     def sd(self) -> Array:
@@ -41,18 +50,13 @@ class Moments:
 
         It is not kept: with thousands of columns, each such matrix counts.
         """
-        from scipy.linalg.lapack import dpotrf
-
         varying = np.flatnonzero(self.varies)
         correlation = self.cov.take(varying, axis=0).take(varying, axis=1) / self.sd[varying]
         correlation /= self.sd[varying, None]
         least = _COLLINEAR * max(1, len(varying) / 100)  # rounding adds up over the columns
-        factor, failed = dpotrf(correlation.T, lower=True) if len(varying) else (correlation, 0)
-        if not failed and np.all(factor.diagonal() ** 2 > least):
-            return varying, factor
-        factor = _skipping_cholesky(correlation, least)
+        factor = skipping_factor(correlation, least)
         kept = np.flatnonzero(factor.diagonal())
-        return varying[kept], factor[np.ix_(kept, kept)]
+        return varying[kept], factor if len(kept) == len(factor) else factor[np.ix_(kept, kept)]
 
     @cached_property
     def independent(self) -> Array:
@@ -66,15 +70,9 @@ class Moments:
         A direction `a` in whitened coordinates has the coefficients `B @ a`. Redundant
         columns get zero, so a fold that lacks one level of a category still fits.
         """
-        from scipy.linalg.lapack import dtrtri
-
         kept, factor = self._factor()
         basis = np.zeros((len(self.mean), len(kept)))
-        if len(kept) < NARROW:  # an upper triangle needs no pivots, so its zeros stay exact
-            inverse = np.linalg.inv(factor.T)
-        else:
-            inverse = dtrtri(factor, lower=True, overwrite_c=True)[0].T
-        basis[kept] = inverse / self.sd[kept, None]
+        basis[kept] = invert_upper(factor.T) / self.sd[kept, None]
         return basis
 
     def whiten(self, x: Array) -> Array:
@@ -83,18 +81,3 @@ class Moments:
     def direction(self, coef: Array) -> Array:
         """The whitened direction that gives the same score as `coef`."""
         return self.basis.T @ (self.cov @ coef)
-
-
-def _skipping_cholesky(correlation: Array, least: float) -> Array:
-    """A column of which no more than `least` is left unexplained stays zero in the factor."""
-    factor = np.zeros_like(correlation)
-    for start in range(0, len(factor), _PANEL):
-        stop, done = start + _PANEL, factor[start:, :start]
-        left = correlation[start:stop, start:] - done[:_PANEL] @ done.T
-        panel = np.zeros_like(left)
-        for j in range(len(left)):
-            residual = left[j, j:] - panel[:j, j] @ panel[:j, j:]
-            if residual[0] > least:
-                panel[j, j:] = residual / np.sqrt(residual[0])
-        factor[start:, start:stop] = panel.T
-    return factor

@@ -8,30 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from tdisc.numerics.arrays import Array, blocks, cross_products
+from tdisc.numerics.arrays import Array, blocks
 from tdisc.numerics.bands import Band, Banded
+from tdisc.numerics.cholesky import JITTER, jittered_inverse
 from tdisc.numerics.cluster_sums import Sums, in_full
-from tdisc.numerics.matrix import JITTER, Dense, Matrix, jittered_inverse
+from tdisc.numerics.matrix import Dense, Matrix
 from tdisc.numerics.moments import Moments
 
-_ROUNDING = 1e-10  # of a band's mean square: a variance below it is what cancellation left
 _SPARSER = 8  # clusters' sums stay sparse if they have entries in one of this many columns
 
 
 def moments_of(x: Array | Banded, w: Array) -> Moments:
     if not isinstance(x, Banded):
         return Moments.of(x, w)
-    origin, total = x.dense[np.argmax(w)], w.sum()
-    center = np.zeros(x.shape[1])
-    center[x.columns] = origin + cross_products(x.dense, w, origin) / total
-    squares = Sparse(x, center, np.arange(0)).gram(w / total)
-    mean, cov = squares[0, 1:].copy(), squares[1:, 1:]
-    mean[x.columns] = 0
-    sizes = cov.diagonal().copy()
-    cov -= np.outer(mean, mean)
-    constant = cov.diagonal() <= _ROUNDING * sizes
-    cov[constant], cov[:, constant] = 0, 0
-    return Moments(mean + center, cov)
+    share, center = w / w.sum(), np.zeros(x.shape[1])
+    center[x.columns] = share @ x.dense
+    return Moments.around(center, Sparse(x, center, np.arange(0)).gram(share))
 
 
 def matrix_of(x: Array | Banded, moments: Moments) -> Matrix:

@@ -19,10 +19,11 @@ from tdisc.methods.smoothed.windowed import WindowedEstimate
 from tdisc.methods.smoothing.rows import Problem
 from tdisc.methods.window import base_model
 from tdisc.numerics.arrays import Array
+from tdisc.numerics.cholesky import root
 from tdisc.numerics.equations import Equations, without_intercept
 from tdisc.numerics.families import GAUSSIAN, Family
 from tdisc.numerics.glm import Glm, Point
-from tdisc.numerics.matrix import Dense, root
+from tdisc.numerics.matrix import Dense
 from tdisc.partitioned.points import SETTLED, WholeGlm, WholeWindow, on_partition
 from tdisc.partitioned.source import Source
 from tdisc.partitioned.thinning import thinned

@@ -74,12 +74,17 @@ class WholeWindow(Window):
     """A window on the pilot's rows that solves the equations of all the rows."""
 
     def fit(
-        self, glm: Glm, start: Array, tolerance: float, stepper: Array | None = None
+        self,
+        glm: Glm,
+        start: Array,
+        tolerance: float,
+        stepper: Array | None = None,
+        distant: bool = False,
     ) -> tuple[WindowPoint, bool]:
         assert isinstance(glm, WholeGlm)
         # Steps on the pilot cost no pass, so they go first, as far as its own noise allows.
         near, settled = super().fit(
-            glm.model(glm.source.standing), start, glm.source.n / len(glm.y)
+            glm.model(glm.source.standing), start, glm.source.n / len(glm.y), distant=distant
         )
         start = near.theta if settled else start
         here = _WholePoint.at(self, glm, start, glm.matrix @ start)
@@ -125,10 +130,6 @@ def _window_sums(local: Callable[[Sample], Any], part: Sample) -> tuple[Any, ...
     return {name: getattr(point, name) for name in names}, (point.center * mass, mass), histogram
 
 
-def _window_on(rows: Sample, window: Window) -> Window:
-    return replace(window, variances=np.abs(rows.matrix.quadratic(window.cov)), counted=rows.w)
-
-
 def on_partition(point: Point) -> Callable[[Sample], Point]:
     """A function that makes the same point on a partition's rows. It holds none of the pilot's."""
     assert isinstance(point.glm, WholeGlm)
@@ -137,9 +138,13 @@ def on_partition(point: Point) -> Callable[[Sample], Point]:
         return lambda part: model(part).at(theta)
     bare = replace(point.window, variances=np.empty(0), counted=np.empty(0))
     held = _HeldWindow.of(bare, point.boundary.b, point.boundary.g)
+    per_leverage = point.window.variances[0] / point.glm.source.standing.leverage[0]
 
     def local(part: Sample) -> Point:
-        glm = model(part)
-        return WindowPoint.at(_window_on(part, held), glm, theta, glm.matrix @ theta)
+        glm, own = (
+            model(part),
+            replace(held, variances=per_leverage * part.leverage, counted=part.w),
+        )
+        return WindowPoint.at(own, glm, theta, glm.matrix @ theta)
 
     return local

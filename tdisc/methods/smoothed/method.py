@@ -104,10 +104,10 @@ class Smoothed(Method):
     ) -> WindowedEstimate:
         """From the `best` of a basin, the solution for all the rows."""
         start, kernel = best.theta, KERNELS[self.kernel]
-        if glm is not best.glm:
+        if distant := glm is not best.glm:
             theta = best.glm.matrix.uncentered(start)
             start = sample.matrix.centered(theta[0], theta[1:])
-        estimate = WindowedEstimate.solved(sample, glm, window, start)
+        estimate = WindowedEstimate.solved(sample, glm, window, start, distant)
         bandwidth = self.bandwidth or estimate.bandwidth / kernel.width
         if self.bandwidth is not None or self.kernel != estimate.kernel:
             h = bandwidth * kernel.width * spread(sample, estimate.scorer.coef)

@@ -35,8 +35,10 @@ class WindowedEstimate(Estimate):
     kernel: str = "gaussian"
 
     @classmethod
-    def solved(cls, sample: Sample, glm: Glm, window: Window, start: Array) -> "WindowedEstimate":
-        point, converged = window.fit(glm, start, _SETTLED[sample.n > _LARGE])
+    def solved(
+        cls, sample: Sample, glm: Glm, window: Window, start: Array, distant: bool = False
+    ) -> "WindowedEstimate":
+        point, converged = window.fit(glm, start, _SETTLED[sample.n > _LARGE], distant=distant)
         theta = glm.matrix.uncentered(point.theta)
         complete = separation.is_complete(sample, point.index)
         return cls(
