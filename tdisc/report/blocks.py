@@ -55,14 +55,14 @@ class Table:
         """The most characters in each column."""
         return [max(map(len, column)) for column in zip(*self.header, *self.rows, strict=True)]
 
+    def map_rows(self, convert: Callable[[Row], Row]) -> "Table":
+        """The same table with every row converted."""
+        header, *sections = ([*map(convert, rows)] for rows in (self.header, *self.sections))
+        return Table(header, sections, self.centered)
+
     def map(self, convert: Callable[[str], str]) -> "Table":
         """The same table with every cell converted."""
-        header, *sections = (
-            [[convert(cell) for cell in row] for row in rows]
-            for rows in (self.header, *self.sections)
-            if rows
-        )
-        return Table(header, sections, self.centered)
+        return self.map_rows(lambda row: [*map(convert, row)])
 
     def pieces(self, room: int, gap: int) -> Iterator["Table"]:
         """The table cut between columns, so that each piece's figures fit in `room` letters."""
@@ -76,10 +76,7 @@ class Table:
 
     def columns(self, start: int, stop: int) -> "Table":
         """The names, and the cells from position `start` up to `stop`."""
-        header, *sections = (
-            [[row[0], *row[start:stop]] for row in rows] for rows in (self.header, *self.sections)
-        )
-        return Table(header, sections, self.centered)
+        return self.map_rows(lambda row: [row[0], *row[start:stop]])
 
     def lines(self, begin: str, between: str, end: str, align: str = "right") -> list[list[str]]:
         """A padded line for each row, grouped as the header and then each section."""

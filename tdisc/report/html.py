@@ -61,6 +61,6 @@ def _table(table: Table, style: str) -> str:
     lines = [f'<table class="{style}">']
     if any(map(any, table.header)):
         lines += ["<thead>", *head, "</thead>"]
-    for section in sections:
+    for section in filter(None, sections):
         lines += ["<tbody>", *section, "</tbody>"]
     return "\n".join([*lines, "</table>"])

@@ -28,7 +28,7 @@ _NORMAL = Size(r"\normalsize", 35, 35, 1.5, r"\footnotesize")
 _SMALL = Size(r"\small", 37.5, 38, 1.2, r"\footnotesize")
 _FOOTNOTE = Size(r"\footnotesize", 41, 43, 0.9)
 # A footnote's type on closer lines. In a 12-point article it gives way to 9 points.
-_AT_MOST_9 = r"\ifdim\baselineskip>10pt\fontsize{9}{10}\selectfont\fi"
+_AT_MOST_9 = r"\ifdim1em>8.9pt\fontsize{9}{10}\selectfont\fi"
 _CLOSE = Size(rf"\footnotesize{_AT_MOST_9}", 41.4, 52, 0.5)
 _LEAST = Size(r"\fontsize{8}{9}\selectfont", 43, 57, 0.5)  # a 10-point article's footnotes
 

@@ -42,13 +42,8 @@ def _width(blocks: Sequence[Facts | Table | str]) -> int:
 
 
 def _padded(table: Table) -> Table:
-    if not table.centered:
-        return table.map(one_line)
-    header, *sections = (
-        [[one_line(row[0]), *map(_hang, row[1:])] for row in rows]
-        for rows in (table.header, *table.sections)
-    )
-    return Table(header, sections, centered=True)
+    cell = _hang if table.centered else one_line
+    return table.map_rows(lambda row: [one_line(row[0]), *map(cell, row[1:])])
 
 
 def _wrap(text: str, width: int, lead: str = "") -> list[str]:
@@ -104,10 +99,9 @@ def _panel(table: Table, width: int) -> list[str]:
     def fitted(row: Row) -> Row:
         return [(row[0] if len(row[0]) <= names else "").ljust(names), *row[1:]]
 
-    header, *sections = ([fitted(row) for row in rows] for rows in groups)
     lines: list[str] = []
-    for rows, laid_out in zip(groups, Table(header, sections).lines("", gap, ""), strict=True):
-        lines += ["-" * width] * bool(lines)
+    for rows, laid_out in zip(groups, table.map_rows(fitted).lines("", gap, ""), strict=True):
+        lines += ["-" * width] * bool(lines and rows)
         for row, line in zip(rows, laid_out, strict=True):
             if len(row[0]) > names:
                 lines += _wrap(row[0].strip(), _WIDEST)

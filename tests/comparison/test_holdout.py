@@ -80,3 +80,17 @@ def test_amounts_with_costs_are_judged_and_named_as_such():
     assert "precision" not in found.as_text().lower() and not hasattr(found, "precision")
     assert res.path([0.1]).value[0.1] == res.cross_validate().value
     assert res.importance().index[0] == "x1"
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: tdisc.compare(LDA, cv=3, test=TEST), "not both"),
+        (lambda: LDA.evaluate(TEST.groupby("y").head(3)), "less than one row"),
+        (lambda: LDA.evaluate(TEST, by=TEST.g), "pass its name"),
+        (lambda: LDA.path([]), "at least one share"),
+    ],
+)
+def test_refusals(call, cause):
+    with pytest.raises(tdisc.TdiscError, match=cause):
+        call()

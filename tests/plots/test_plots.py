@@ -187,3 +187,17 @@ def test_a_loaded_rule_is_monitored(tmp_path):
     np.testing.assert_allclose(curve(lower, "with")[1], chosen.groupby(new.month).mean())
     np.testing.assert_allclose(curve(upper, "with")[1], new[chosen].groupby("month").loss.mean())
     assert [label.get_text() for label in lower.get_xticklabels()] == list("0123")
+
+
+def test_a_rule_without_coefficients_shows_its_importances(ax):
+    fit = tdisc.fit("y ~ x1 + x2", TRAIN[:600], method="neural")
+    plots.coefficients(fit, ax=ax)
+    assert [bar.get_width() for bar in ax.patches] == list(fit.importance()["importance"])
+
+
+def test_the_auc_around_the_circle_passes_through_the_fits_own(ax):
+    fit = tdisc.fit("y ~ x1 + x2", TRAIN, method="logit")
+    angles, areas = curve(plots.criterion(fit, measure="auc", ax=ax), "as counted")
+    assert np.interp(0, angles, areas) == pytest.approx(roc_auc_score(TRAIN.y, fit.predict(TRAIN)))
+    with pytest.raises(tdisc.TdiscError, match="two different columns"):
+        plots.boundary(fit, ["x1", "x1"], ax=ax)

@@ -225,3 +225,9 @@ def test_fixed_effects_get_one_row_and_no_coefficients(frame):
     assert "Fixed effects:" in summary
     assert not re.search(r"\[T\.|Intercept", summary)
     assert "[T." not in str(fits[1].get_margeff()) + tdisc.ecosystem.stargazer(fits).render_html()
+
+
+def test_a_table_without_coefficients_and_with_a_row_of_decimals(fits):
+    table = tdisc.table(fits, cv=None, drop=".", add_rows={"Mean": [0.12345, 1.5]})
+    assert not coefficients(table) and "Coefficients are" not in prose(table)
+    assert cells(table)["Mean"][:2] == ["0.123", "1.500"]
