@@ -51,6 +51,8 @@ class TopTauClassifier(ClassifierMixin, BaseEstimator):
         coef_: The coefficients of a linear rule, with shape (1, n_features).
 
     Examples:
+        >>> import numpy as np
+        >>> from tdisc.sklearn import TopTauClassifier
         >>> x = np.random.default_rng(0).normal(size=(500, 2))
         >>> rule = TopTauClassifier(tau=0.2).fit(x, x[:, 0] > 0)
         >>> int(rule.predict(x).sum()), rule.score(x, x[:, 0] > 0)
@@ -91,6 +93,21 @@ class TopTauClassifier(ClassifierMixin, BaseEstimator):
         Fractional weights, and those that average above 10, are sampling weights as in
         `tdisc.fit`. The two readings differ only in choices that follow the sample's size,
         such as the bandwidth.
+
+        Args:
+            X: Rows by columns, all numbers.
+            y: Two classes.
+            sample_weight: One for each row, none negative.
+
+        Returns:
+            The classifier itself.
+
+        Examples:
+            >>> from tdisc.sklearn import TopTauClassifier
+            >>> x, y = [[0], [1], [2], [3]], ["no", "yes", "no", "yes"]
+            >>> rule = TopTauClassifier(tau=0.25, method="lda").fit(x, y)
+            >>> rule.coef_.shape
+            (1, 1)
         """
         check_share("tau", self.tau)
         seed = 0 if self.random_state is None else self.random_state
@@ -143,18 +160,45 @@ class TopTauClassifier(ClassifierMixin, BaseEstimator):
         return self.scorer_.coef[None] * self.scale_
 
     def decision_function(self, X: ArrayLike) -> Array:
-        """The score less the threshold: positive exactly for the rows that are selected."""
+        """The score less the threshold.
+
+        Args:
+            X: Rows by columns, all numbers.
+
+        Returns:
+            Log odds that are positive exactly for the rows that are selected.
+
+        Examples:
+            >>> from tdisc.sklearn import TopTauClassifier
+            >>> x, y = [[0], [1], [2], [3]], ["no", "yes", "no", "yes"]
+            >>> rule = TopTauClassifier(tau=0.25, method="lda").fit(x, y)
+            >>> (rule.decision_function([[2], [4]]) > 0).tolist()
+            [False, True]
+        """
         check_is_fitted(self)
         x = validate_data(self, X, dtype=np.float64, order="F", reset=False)
         decision = self.scorer_(x) * self.scale_ + self.intercept_[0] - self.threshold_
         tied = np.flatnonzero(decision == 0)
-        decision[tied[self._lottery.draws(row_keys(_index(X, len(x)), tied)) < self.tie_share_]] = (
-            _WON
-        )
+        draws = self._lottery.draws(row_keys(_index(X, len(x)), tied))
+        decision[tied[draws < self.tie_share_]] = _WON
         return decision
 
     def predict(self, X: ArrayLike) -> Array:
-        """The positive class above the fitted threshold, and for `tie_share_` of the rows at it."""
+        """The positive class above the fitted threshold, and for `tie_share_` of the rows at it.
+
+        Args:
+            X: Rows by columns, all numbers.
+
+        Returns:
+            One of `classes_` for each row.
+
+        Examples:
+            >>> from tdisc.sklearn import TopTauClassifier
+            >>> x, y = [[0], [1], [2], [3]], ["no", "yes", "no", "yes"]
+            >>> rule = TopTauClassifier(tau=0.25, method="lda").fit(x, y)
+            >>> rule.predict(x).tolist()
+            ['no', 'no', 'no', 'yes']
+        """
         decision = self.decision_function(X)
         if self.tie_share_ < 1 and is_anonymous(_index(X, len(decision))) and _tied(decision)[0]:
             raise TdiscError(
@@ -164,7 +208,23 @@ class TopTauClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[(decision > 0).astype(int)]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The precision in the top tau of these rows. Accuracy would reward selecting nobody."""
+        """The precision in the top tau of these rows. Accuracy would reward selecting nobody.
+
+        Args:
+            X: Rows by columns, all numbers.
+            y: Their classes.
+            sample_weight: Their sampling weights.
+
+        Returns:
+            The share of the positive class among the top tau.
+
+        Examples:
+            >>> from tdisc.sklearn import TopTauClassifier
+            >>> x, y = [[0], [1], [2], [3]], ["no", "yes", "no", "yes"]
+            >>> rule = TopTauClassifier(tau=0.25, method="lda").fit(x, y)
+            >>> rule.score(x, y)
+            1.0
+        """
         scores = self.decision_function(X)
         return _precision(y, scores, self.tau, self.classes_[1], sample_weight)
 
@@ -239,6 +299,7 @@ def top_tau_scorer(tau: float = 0.1, pos_label: Any = None) -> Any:
 
     Examples:
         >>> from sklearn.linear_model import LogisticRegression
+        >>> from tdisc.sklearn import top_tau_scorer
         >>> x, y = [[0], [1], [2], [3]], ["no", "yes", "no", "yes"]
         >>> top_tau_scorer(0.5)(LogisticRegression().fit(x, y), x, y)
         0.5

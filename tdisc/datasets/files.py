@@ -16,8 +16,13 @@ def _read(name: str) -> pd.DataFrame:
 def load_example1() -> pd.DataFrame:
     """The stored draw `example1(n=6000, seed=0)`, to six decimals.
 
-    >>> load_example1().shape
-    (6000, 3)
+    Returns:
+        A frame with the columns y, x1 and x2.
+
+    Examples:
+        >>> import tdisc
+        >>> tdisc.datasets.load_example1().shape
+        (6000, 3)
     """
     return _read("example1")
 
@@ -25,8 +30,13 @@ def load_example1() -> pd.DataFrame:
 def load_example2() -> pd.DataFrame:
     """The stored draw `example2(n=6000, seed=0)`, to six decimals.
 
-    >>> int(load_example2().y.sum())
-    300
+    Returns:
+        A frame with the columns y, x1 and x2.
+
+    Examples:
+        >>> import tdisc
+        >>> int(tdisc.datasets.load_example2().y.sum())
+        300
     """
     return _read("example2")
 
@@ -49,8 +59,13 @@ def load_randhie() -> pd.DataFrame:
     | `disea` | Chronic diseases |
     | `hlthg`, `hlthf`, `hlthp` | Self-rated health is good, fair or poor, against excellent |
 
-    >>> frame = load_randhie()
-    >>> len(frame), bool((frame.frequent == (frame.mdvis >= 10)).all())
-    (20190, True)
+    Returns:
+        A frame with these columns.
+
+    Examples:
+        >>> import tdisc
+        >>> frame = tdisc.datasets.load_randhie()
+        >>> len(frame), bool((frame.frequent == (frame.mdvis >= 10)).all())
+        (20190, True)
     """
     return _read("randhie")

@@ -24,8 +24,12 @@ def poster_mixture(n0: int = 50, n1: int = 50, p: int = 20, seed: int = 0) -> pd
         p: The number of columns x1, ..., xp beside the outcome y.
         seed: The same seed gives the same frame.
 
+    Returns:
+        A frame of n0 + n1 rows, in random order.
+
     Examples:
-        >>> poster_mixture(30, 20, p=3).shape
+        >>> import tdisc
+        >>> tdisc.datasets.poster_mixture(30, 20, p=3).shape
         (50, 4)
     """
     rng = _generator(n0, n1, p, seed)
@@ -41,10 +45,20 @@ def poster_semiparametric(n0: int = 50, n1: int = 50, p: int = 20, seed: int = 0
 
     Class y has density psi(b'x) N(x; 0, Sigma_y), where psi(t) = 2 Phi(3t) and b is the unit
     vector along (1, 0.1, ..., 0.1). Sigma_0 is the identity. Sigma_1 b = 4b, and across b
-    Sigma_1 is that of a series with autocorrelation 0.5. Arguments are as in `poster_mixture`.
+    Sigma_1 is that of a series with autocorrelation 0.5.
+
+    Args:
+        n0: The number of negatives.
+        n1: The number of positives.
+        p: The number of columns x1, ..., xp beside the outcome y.
+        seed: The same seed gives the same frame.
+
+    Returns:
+        A frame of n0 + n1 rows, in random order.
 
     Examples:
-        >>> int(poster_semiparametric(30, 20, p=3)["y"].sum())
+        >>> import tdisc
+        >>> int(tdisc.datasets.poster_semiparametric(30, 20, p=3).y.sum())
         20
     """
     rng = _generator(n0, n1, p, seed)
@@ -59,10 +73,18 @@ def poster_semiparametric(n0: int = 50, n1: int = 50, p: int = 20, seed: int = 0
 
 
 def poster_beta(model: str = "mixture", p: int = 20) -> pd.Series:
-    """The target beta_0 of "mixture" or "semiparametric", on the scale `normalize="pooled"`.
+    """A model's target beta_0, on the scale `normalize="pooled"`.
+
+    Args:
+        model: "mixture" or "semiparametric".
+        p: The number of columns.
+
+    Returns:
+        The coefficients of x1, ..., xp.
 
     Examples:
-        >>> poster_beta("mixture", p=2).round(3).tolist()
+        >>> import tdisc
+        >>> tdisc.datasets.poster_beta("mixture", p=2).round(3).tolist()
         [0.395, 0.04]
     """
     check_choice("model", model, ("mixture", "semiparametric"))

@@ -32,6 +32,19 @@ class HalfSpace:
         return float(np.degrees(np.arctan2(*np.append(self.direction, 0.0)[1::-1])))
 
     def contains(self, x: ArrayLike) -> Array:
+        """Whether rows lie in the half-space.
+
+        Args:
+            x: Rows of numbers, or a frame with the columns x1, x2, ...
+
+        Returns:
+            A boolean for each row.
+
+        Examples:
+            >>> from tdisc.population import EXAMPLE1
+            >>> EXAMPLE1.half_space([1, 0]).contains([[9, 0], [0, 9]]).tolist()
+            [True, False]
+        """
         return _points(x, len(self.direction)) @ self.direction >= self.threshold
 
 
@@ -45,6 +58,19 @@ class BestSet:
     precision: float
 
     def contains(self, x: ArrayLike) -> Array:
+        """Whether rows lie in the set.
+
+        Args:
+            x: Rows of numbers, or a frame with the columns x1, x2, ...
+
+        Returns:
+            A boolean for each row.
+
+        Examples:
+            >>> from tdisc.population import EXAMPLE1
+            >>> EXAMPLE1.best_set().contains([[10, 10], [4, 4]]).tolist()
+            [True, False]
+        """
         return self.mixture.log_odds(x) >= self.threshold
 
 
@@ -57,9 +83,11 @@ class NormalMixture:
         covs: For each component a matrix, the columns' variances, or one variance for all.
         labels: Each component's class, 0 or 1.
 
-    >>> two = NormalMixture([9, 1], means=[[0, 0], [1, 1]], covs=[1, 1], labels=[0, 1])
-    >>> round(two.best_half_space(0.1).angle, 3), round(two.precision([1, 0], 0.1), 3)
-    (45.0, 0.329)
+    Examples:
+        >>> from tdisc.population import NormalMixture
+        >>> two = NormalMixture([9, 1], means=[[0, 0], [1, 1]], covs=[1, 1], labels=[0, 1])
+        >>> round(two.best_half_space(0.1).angle, 3), round(two.precision([1, 0], 0.1), 3)
+        (45.0, 0.329)
     """
 
     def __init__(
@@ -75,7 +103,20 @@ class NormalMixture:
         return f"<NormalMixture: {len(self.shares)} components, p={self.p}, rate={self.rate:.3g}>"
 
     def with_noise(self, columns: int, rotate: bool = False) -> "NormalMixture":
-        """With standard normal columns added. `rotate` mixes all columns by a fixed rotation."""
+        """Add independent standard normal columns.
+
+        Args:
+            columns: How many to add.
+            rotate: Then mix all the columns by a fixed rotation.
+
+        Returns:
+            The wider population.
+
+        Examples:
+            >>> from tdisc.population import EXAMPLE1
+            >>> EXAMPLE1.with_noise(1).columns
+            ['x1', 'x2', 'x3']
+        """
         check_count("The number of noise columns", columns, least=0)
         p = self.p + columns
         covs = np.tile(np.eye(p), (len(self.shares), 1, 1))
@@ -88,14 +129,39 @@ class NormalMixture:
         return wider.transformed(q * np.sign(np.diag(r)))
 
     def transformed(self, matrix: ArrayLike) -> "NormalMixture":
-        """The population of `x @ matrix`."""
+        """Map the columns linearly.
+
+        Args:
+            matrix: A row for each column of the population.
+
+        Returns:
+            The population of `x @ matrix`.
+
+        Examples:
+            >>> from tdisc.population import EXAMPLE1
+            >>> EXAMPLE1.transformed([[1], [1]]).means.ravel().tolist()
+            [-2.0, 18.0, 14.0, 8.0]
+        """
         a = np.asarray(matrix, dtype=float)
         if a.ndim != 2 or len(a) != self.p:
             raise TdiscError(f"The matrix must have {self.p} rows, but has shape {a.shape}.")
         return NormalMixture(self.shares, self.means @ a, a.T @ self.covs @ a, self.labels)
 
     def sample(self, n: int, seed: int = 0) -> pd.DataFrame:
-        """Columns y, x1, x2, ... in random order, with each component's size fixed at its share."""
+        """Draw rows, with each component's size fixed at its share.
+
+        Args:
+            n: The number of rows.
+            seed: The same seed gives the same frame.
+
+        Returns:
+            A frame with the columns y, x1, x2, ..., in random order.
+
+        Examples:
+            >>> from tdisc.population import EXAMPLE1
+            >>> int(EXAMPLE1.sample(1000).y.sum())
+            50
+        """
         check_count("n", n)
         check_count("seed", seed, least=0)
         rng = np.random.default_rng(seed)
@@ -110,7 +176,19 @@ class NormalMixture:
         )
 
     def log_odds(self, x: ArrayLike) -> Array:
-        """log P(Y=1 | x) / P(Y=0 | x) for each row: the best possible score."""
+        """The best possible score.
+
+        Args:
+            x: Rows of numbers, or a frame with the columns x1, x2, ...
+
+        Returns:
+            log P(Y=1 | x) / P(Y=0 | x) for each row.
+
+        Examples:
+            >>> from tdisc.population import EXAMPLE1
+            >>> (EXAMPLE1.log_odds([[10, 10], [4, 4]]) > 0).tolist()
+            [True, False]
+        """
         x = _points(x, self.p)
         logs = np.empty((len(self.shares), len(x)))
         for k, root in enumerate(self._roots):
@@ -119,7 +197,19 @@ class NormalMixture:
         return logsumexp(logs[self.labels == 1], axis=0) - logsumexp(logs[self.labels == 0], axis=0)
 
     def probability(self, x: ArrayLike) -> Array:
-        """P(Y=1 | x) for each row."""
+        """The true chance of a positive.
+
+        Args:
+            x: Rows of numbers, or a frame with the columns x1, x2, ...
+
+        Returns:
+            P(Y=1 | x) for each row.
+
+        Examples:
+            >>> from tdisc.population import EXAMPLE1
+            >>> EXAMPLE1.probability([[10, 10], [4, 4]]).round(2).tolist()
+            [0.58, 0.0]
+        """
         return expit(self.log_odds(x))
 
     def half_space(
@@ -128,7 +218,19 @@ class NormalMixture:
         """The half-space with this direction and probability tau, or with this threshold.
 
         In closed form: component k lies in a'x >= b with chance Phi((a'm_k - b) / sqrt(a'S_k a)).
-        The direction may be a fit's `params`. The result is scaled to a direction of length 1.
+
+        Args:
+            direction: A number for each column, such as a fit's `params`.
+            tau: The half-space's probability.
+            threshold: Cut `x @ direction` here instead.
+
+        Returns:
+            The half-space, scaled to a direction of length 1.
+
+        Examples:
+            >>> from tdisc.population import EXAMPLE1
+            >>> round(EXAMPLE1.half_space([1, 0], tau=0.1).precision, 2)
+            0.23
         """
         a = _points(direction, self.p)[0]
         length = float(np.linalg.norm(a))
@@ -146,10 +248,20 @@ class NormalMixture:
     def precision(
         self, rule: ArrayLike | Callable[[pd.DataFrame], ArrayLike], tau: float = 0.1
     ) -> float:
-        """P(Y=1) in the population's top tau, ranked by a direction or by any scoring function.
+        """P(Y=1) in the population's top tau.
 
-        A direction's is exact. A function, such as a fit's `predict`, gets a frame with columns
-        x1, x2, ..., and its precision is found by quasi-Monte Carlo integration.
+        Args:
+            rule: A direction, or a function of a frame with the columns x1, x2, ..., such as a
+                fit's `predict`.
+            tau: The share to select.
+
+        Returns:
+            The precision: exact for a direction, and by quasi-Monte Carlo for a function.
+
+        Examples:
+            >>> from tdisc.population import EXAMPLE1
+            >>> round(EXAMPLE1.precision(lambda frame: frame.x1, tau=0.1), 2)
+            0.23
         """
         if not callable(rule):
             return self.half_space(rule, tau).precision
@@ -161,16 +273,52 @@ class NormalMixture:
         return metrics.precision(expit(log_odds), score, tau, w)
 
     def local_half_spaces(self, tau: float = 0.1) -> list[HalfSpace]:
-        """The local maxima of the precision over directions, best first."""
+        """The local maxima of the precision over directions.
+
+        Args:
+            tau: The share to select.
+
+        Returns:
+            Their half-spaces, the best first.
+
+        Examples:
+            >>> from tdisc.population import EXAMPLE1
+            >>> len(EXAMPLE1.local_half_spaces(0.1))
+            2
+        """
         check_share("tau", tau)
         return [self.half_space(a, tau) for a in local_maxima(self._parts, tau)]
 
     def best_half_space(self, tau: float = 0.1) -> HalfSpace:
-        """Maximise P(Y=1 | a'X >= b) subject to P(a'X >= b) = tau and |a| = 1."""
+        """Maximise P(Y=1 | a'X >= b) subject to P(a'X >= b) = tau and |a| = 1.
+
+        Args:
+            tau: The share to select.
+
+        Returns:
+            The half-space, with its `direction`, `threshold` and `precision`.
+
+        Examples:
+            >>> from tdisc.population import EXAMPLE1
+            >>> round(EXAMPLE1.best_half_space(0.1).precision, 3)
+            0.255
+        """
         return self.local_half_spaces(tau)[0]
 
     def best_set(self, tau: float = 0.1) -> BestSet:
-        """The best set of any shape, where P(Y=1 | x) is highest, by quasi-Monte Carlo."""
+        """The best set of any shape, where P(Y=1 | x) is highest, by quasi-Monte Carlo.
+
+        Args:
+            tau: The share to select.
+
+        Returns:
+            The set, with its `threshold` in log odds and its `precision`.
+
+        Examples:
+            >>> from tdisc.population import EXAMPLE1
+            >>> round(EXAMPLE1.best_set(0.1).precision, 3)
+            0.346
+        """
         check_share("tau", tau)
         _, w, log_odds = self._grid
         precision = metrics.precision(expit(log_odds), log_odds, tau, w)

@@ -31,7 +31,7 @@ def estimates(
     source = fit._coefficients.on_link if margeff else fit._coefficients
     frame = source.table(alpha, None if shown is None else pd.Index(keys(fit)).isin(shown))
     if margeff:
-        effects = marginal_effects(source).table(alpha)
+        effects = marginal_effects(source)._table(alpha)
         frame.iloc[1:, frame.columns.get_indexer(effects.columns)] = effects.to_numpy()
     if standardize:
         frame[["coef", "error", "lower", "upper"]] *= np.append(1, _spreads(fit))[:, None]

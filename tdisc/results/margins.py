@@ -30,27 +30,49 @@ class MarginalEffects:
     at: str
     _fit: Coefficients
 
-    def table(self, alpha: float = 0.05) -> pd.DataFrame:
+    def _table(self, alpha: float = 0.05) -> pd.DataFrame:
         """`coef`, `error`, `t`, `dof`, `p`, `lower` and `upper`, by column."""
-        values = (
-            self.margeff.to_numpy(),
-            self.margeff_se.to_numpy(),
-            self._fit.uncertainty.dof[1:],
-        )
+        values = self.margeff.to_numpy(), self.margeff_se.to_numpy(), self._fit.uncertainty.dof[1:]
         return pd.DataFrame(self._fit.tested(*values, alpha), self.margeff.index)
 
     @property
     def pvalues(self) -> pd.Series:
         """Two-sided, with each coefficient's degrees of freedom."""
-        return self.table()["p"].rename(None)
+        return self._table()["p"].rename(None)
 
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
-        """Lower and upper limits, in columns 0 and 1."""
-        return self.table(alpha)[["lower", "upper"]].set_axis([0, 1], axis=1)
+        """Confidence intervals for the effects.
+
+        Args:
+            alpha: One minus the intervals' level.
+
+        Returns:
+            The lower limits in column 0 and the upper ones in column 1.
+
+        Examples:
+            >>> import tdisc
+            >>> effects = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2()).get_margeff()
+            >>> bool((effects.conf_int()[0] < effects.margeff).all())
+            True
+        """
+        return self._table(alpha)[["lower", "upper"]].set_axis([0, 1], axis=1)
 
     def summary(self, alpha: float = 0.05) -> Report:
-        """The table for a paper or a screen."""
-        frame = self.table(alpha)
+        """The table for a paper or a screen.
+
+        Args:
+            alpha: One minus the intervals' level.
+
+        Returns:
+            A report that prints itself, with `as_text`, `as_latex`, `as_html` and `as_markdown`.
+
+        Examples:
+            >>> import tdisc
+            >>> effects = tdisc.fit("y ~ x1 + x2", tdisc.datasets.example2()).get_margeff()
+            >>> "dy/dx" in effects.summary().as_text()
+            True
+        """
+        frame = self._table(alpha)
         frame.loc[self._fit.uncertainty.unbounded[1:], "coef"] = np.nan
         frame = frame.iloc[reported(self._fit.schema, len(frame))]
         clustered = self._fit.candidate.sample.groups is not None
