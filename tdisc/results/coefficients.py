@@ -26,6 +26,8 @@ from tdisc.rule.lottery import tie_share
 _CHANCE_LEVEL = 0.05
 _FEW_CLUSTERS = 15  # below this, the test against chance misses even strong signals
 _TOLERATED_FAILURES = 0.05
+# A tie at the threshold shows discrete columns if it has more rows, and more of the selected ones.
+_FEW_TIES, _TIED_PART = 3, 0.2
 
 
 @dataclass(frozen=True)
@@ -224,12 +226,19 @@ class Coefficients:
         limits = self.tested(np.array(self.threshold), np.sqrt(variance), np.array(dof), alpha)
         return float(limits["lower"]), float(limits["upper"])
 
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What a reader should know about the scale and the standard errors."""
-        return tuple(self._notes())
+    def remarks(self, rows: int) -> Iterator[str]:
+        """What a reader should know about the estimate itself, which rests on this many rows."""
+        sample = self.candidate.sample
+        yield from self.estimate.remarks(sample, self.schema.columns)
+        many_tied = self.totals.tied > max(_FEW_TIES, _TIED_PART * self.candidate.tau * rows)
+        if sample.p > 1 and (many_tied or all(self.schema.discrete)):
+            yield (
+                "The columns take few distinct values, so the direction is not point-identified: "
+                "many directions select the same rows."
+            )
 
-    def _notes(self) -> Iterator[str]:
+    def notes(self) -> Iterator[str]:
+        """What a reader should know about the scale and the standard errors."""
         if self.scale.note:
             yield f"{self.scale.note} The score is scaled to standard deviation 1 (normalize='sd')."
         if self.cov_type is None:

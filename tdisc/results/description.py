@@ -30,10 +30,8 @@ def _outcome(fit: Fitted) -> Iterator[Fact]:
         yield "Mean outcome", number(mean) + weighted
     else:
         yield "Positive label", str(schema.positive)
-        yield (
-            "Positives",
-            f"{count(fit._coefficients.totals.positives)} ({percent(mean)}{weighted})",
-        )
+        positives = fit._coefficients.totals.positives
+        yield "Positives", f"{count(positives)} ({percent(mean)}{weighted})"
     if schema.cost:
         yield "Cost", schema.cost
 
@@ -46,10 +44,8 @@ def _treatment(fit: Fitted) -> Iterator[Fact]:
     yield "Treated", f"{count(assignment.treated.sum())} ({percent(assignment.treated.mean())})"
     known = f"{schema.propensity:g}" if isinstance(schema.propensity, float) else schema.propensity
     yield "Propensity", "estimated" if known is None else f"{known} (known)"
-    yield (
-        "Controls",
-        {None: "the regressors", "1": "none"}.get(schema.controls, f"{schema.controls}"),
-    )
+    controls = schema.controls or "the regressors"
+    yield "Controls", "none" if controls == "1" else controls
 
 
 def _rows(fit: Fitted) -> Iterator[Fact]:
@@ -71,13 +67,11 @@ def _rows(fit: Fitted) -> Iterator[Fact]:
 
 
 def _rule(fit: Fitted) -> Iterator[Fact]:
-    yield (
-        "Share of cost (tau)" if fit.design.schema.cost else "Share to select (tau)",
-        f"{fit.tau:g}",
-    )
+    share = "Share of cost" if fit.design.schema.cost else "Share to select"
+    yield f"{share} (tau)", f"{fit.tau:g}"
     yield "Threshold", number(fit.threshold)
-    tied = fit._coefficients.totals.tied
-    if fit.tie_share < 1 and tied > 1:
+    if fit.tie_share < 1:
+        tied = fit._coefficients.totals.tied
         yield "Tied at the threshold", f"{count(tied)} rows, {percent(fit.tie_share)} by lottery"
     yield "Method", fit.method.name
     yield from fit.facts.items()

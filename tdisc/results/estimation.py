@@ -1,11 +1,13 @@
 """From a design and settings to the fitted coefficients, and the warnings that they call for."""
 
+from dataclasses import replace
+
 from tdisc.core.scorers import Parametric
 from tdisc.design import Design
 from tdisc.errors import warn
 from tdisc.inference.cov_types import resolve_cov_type
 from tdisc.inference.scales import Scale
-from tdisc.methods.base import Candidate
+from tdisc.methods.base import SANDWICHES, Candidate, Method
 from tdisc.methods.separation import COMPLETE
 from tdisc.results.coefficients import Coefficients
 from tdisc.results.settings import Settings
@@ -17,8 +19,9 @@ def estimated(design: Design, settings: Settings) -> Coefficients:
     cov_type = resolve_cov_type(method, settings.cov_type, sample, settings.replicates)
     estimate = method.fit(sample, tau, settings.seed)
     scorer = estimate.scorer
-    tabled = isinstance(scorer, Parametric) and cov_type is not None
-    names = scorer.names(design.schema.columns) if tabled else []  # type: ignore[attr-defined]
+    names = (
+        scorer.names(design.schema.columns) if isinstance(scorer, Parametric) and cov_type else []
+    )
     position, scores = Scale.locate(settings.normalize, names), scorer(sample.x)
     scale = Scale.of(settings.normalize, position, estimate, sample, tau, scores)
     return Coefficients(
@@ -30,6 +33,19 @@ def estimated(design: Design, settings: Settings) -> Coefficients:
         cov_type,
         settings.replicates,
         settings.workers,
+    )
+
+
+def beside(fit: Coefficients, settings: Settings, method: Method) -> Settings:
+    """For a regression beside this fit: its scale and kind of errors, where they carry over."""
+    position = fit.scale.position  # past the columns lie a quadratic rule's products
+    linear = position is None or position < fit.candidate.sample.p
+    return replace(
+        settings,
+        method=method,
+        normalize=settings.normalize if linear else "link",
+        cov_type=fit.cov_type if fit.cov_type in (*SANDWICHES, "nonrobust") else None,
+        replicates=None,
     )
 
 

@@ -1,7 +1,7 @@
-"""What `tdisc.fit` returns."""
+"""What `tdisc.fit` returns: the documented members, whose work the modules beside this one do."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,15 +18,15 @@ from tdisc.comparison.path import tau_path
 from tdisc.core.parallel import Workers
 from tdisc.core.sample import Sample
 from tdisc.design import Design
-from tdisc.errors import TdiscError, check_choice, check_share
+from tdisc.errors import TdiscError, check_choice
 from tdisc.inference.wald import WaldTest
 from tdisc.methods import make_method
-from tdisc.methods.base import SANDWICHES, Estimate, Method
+from tdisc.methods.base import Estimate, Method
 from tdisc.numerics.arrays import Array
 from tdisc.report import Report
 from tdisc.results.baseline import fit_baseline
 from tdisc.results.coefficients import Coefficients
-from tdisc.results.estimation import estimated, warn_of_doubts
+from tdisc.results.estimation import beside, estimated, warn_of_doubts
 from tdisc.results.hypotheses import wald_test, wald_test_terms
 from tdisc.results.margins import MarginalEffects, marginal_effects
 from tdisc.results.settings import Settings
@@ -97,16 +97,8 @@ class Results(Scoring):
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What a reader of the table should know about this fit."""
-        sample = self._sample
-        notes = list(self.estimate.remarks(sample, self.design.schema.columns))
-        tied = self._coefficients.totals.tied
-        few_values = all(self.design.schema.discrete) or tied > max(3, 0.2 * self.tau * self.nobs)
-        if few_values and sample.p > 1:
-            notes.append(
-                "The columns take few distinct values, so the direction is not point-identified: "
-                "many directions select the same rows."
-            )
-        return (*self.design.notes, *notes, *self._coefficients.notes)
+        fit = self._coefficients
+        return (*self.design.notes, *fit.remarks(self.nobs), *fit.notes())
 
     def refit(self, *, tau: float | None = None, **options: Any) -> "Results":
         """The same method on the same rows, with another tau or other options.
@@ -124,11 +116,7 @@ class Results(Scoring):
             >>> int(res.refit(tau=0.2).select().sum())
             1200
         """
-        tau = self.tau if tau is None else tau
-        check_share("tau", tau)
-        current = {field.name: getattr(self.method, field.name) for field in fields(self.method)}
-        method = make_method(self.method.name, **(current | options))
-        results = self._refitted(replace(self._settings, method=method, tau=float(tau)))
+        results = self._refitted(self._settings.changed(self.tau if tau is None else tau, options))
         warn_of_doubts(results._coefficients)
         return results
 
@@ -187,9 +175,8 @@ class Results(Scoring):
     @cached_property
     def share_selected(self) -> float:
         """The weighted share of the fitted rows, or of their cost, that `select()` takes."""
-        chosen = Request().choose(
-            *self._scored(None, "raise"), self.tau, self.threshold, self._lottery
-        )
+        batch, scores = self._scored(None, "raise")
+        chosen = Request().choose(batch, scores, self.tau, self.threshold, self._lottery)
         return float(np.average(chosen.to_numpy()[self.design.rows], weights=self._sample.w))
 
     # How good the rule is
@@ -693,11 +680,7 @@ class Results(Scoring):
         """Another method's fit to these rows, on this scale if it has it."""
         if method == self.method:
             return self
-        position, asked = self._coefficients.scale.position, self._settings.normalize
-        normalize = asked if position is None or position < self._sample.p else "link"
-        cov_type = self.cov_type if self.cov_type in (*SANDWICHES, "nonrobust") else None
-        changes: dict[str, Any] = {"normalize": normalize, "cov_type": cov_type, "replicates": None}
-        return self._refitted(replace(self._settings, method=method, **changes))
+        return self._refitted(beside(self._coefficients, self._settings, method))
 
     def _refitted(self, settings: Settings) -> "Results":
         return Results(self.design, settings, estimated(self.design, settings))

@@ -1,6 +1,7 @@
 """The choices that, with a design, decide a fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 from tdisc.core.parallel import Workers
 from tdisc.errors import TdiscError, check_choice, check_share
@@ -23,8 +24,15 @@ class Settings:
     replicates: int | None
     workers: Workers
 
+    def changed(self, tau: float, options: dict[str, Any]) -> "Settings":
+        """With this share, and these of the method's options."""
+        check_share("tau", tau)
+        current = {field.name: getattr(self.method, field.name) for field in fields(self.method)}
+        return replace(
+            self, method=make_method(self.method.name, **current | options), tau=float(tau)
+        )
+
     def check(self, rows: int) -> None:
-        check_share("tau", self.tau)
         if min(self.tau, 1 - self.tau) * rows < 1 - 1e-9:
             raise TdiscError(
                 f"tau={self.tau:g} of {rows:,} rows leaves less than one row on one side of "

@@ -1,6 +1,6 @@
 """The summary of one fit."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -55,6 +55,11 @@ def _short_name(fit: Fitted) -> str:
     return {"ols": "OLS", "poisson": "Poisson"}.get(fit.method.name, fit.method.name)
 
 
+def _formatter(fit: Fitted) -> Callable[[float], str]:
+    """With the decimals that suit the size of the rule's value."""
+    return formatter(pd.DataFrame({"value": [fit.value]}))
+
+
 def _held_out(fit: Fitted, cv: Any, alpha: float) -> tuple[Comparison | None, str]:
     """The cross-validation, or why there is none."""
     if cv is None:
@@ -86,7 +91,7 @@ def _coefficients(fit: Fitted, keys: list[str], alpha: float) -> Table:
 
 def _importance(fit: Fitted, known: terms.Terms, keep: terms.Names, drop: terms.Names) -> Table:
     own, other = fit.importance(), fit.baseline_rule.importance()["importance"]
-    show = formatter(pd.DataFrame({"value": [fit.value]}))
+    show = _formatter(fit)
     shown = set(known.arrange(keep or list(fit.design.schema.terms), drop))
     rows = [
         [term, show(lost), fixed(share, 3), show(other[term])]
@@ -136,7 +141,7 @@ def _values(fit: Fitted, comparison: Comparison | None, alpha: float) -> Table:
             limits = _overall(fit, comparison, alpha)
             overall |= zip(("value", "lower", "upper"), limits, strict=True)
         rows.append(("all rows", overall))
-    show = fixed if sample.binary else formatter(pd.DataFrame({"value": [fit.value]}))
+    show = fixed if sample.binary else _formatter(fit)
     lower, upper = limit_titles(alpha)
     titles = {"value": "cross-validated", "lower": lower, "upper": upper, "auc": "AUC"}
     columns = [name for name in ("value", "lower", "upper", "lift", "auc") if name in held]
@@ -165,7 +170,7 @@ def _effects(fit: Fitted, comparison: Comparison | None, alpha: float) -> Iterat
     schema = fit.design.schema
     if schema.treatment is None:
         return
-    show = formatter(pd.DataFrame({"value": [fit.value]}))
+    show = _formatter(fit)
 
     def stated(value: float, lower: float, upper: float) -> str:
         limits = f" ({percent(1 - alpha)} interval {show(lower)} to {show(upper)})"
@@ -208,5 +213,5 @@ def _notes(fit: Fitted, comparison: Comparison | None) -> Iterator[str]:
     elif fit.cov_type:
         if other.cov_type != fit.cov_type:
             yield f"Standard errors of {name}: {interpretation.variance(other)}."
-        theirs = (note for note in other._coefficients.notes if note not in fit.notes)
+        theirs = (note for note in other._coefficients.notes() if note not in fit.notes)
         yield from (f"For {name}: {note}" for note in theirs)

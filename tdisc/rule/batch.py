@@ -73,11 +73,8 @@ class Batch:
             return None
         groups = np.zeros(len(self.index), dtype=np.intp)
         for column in map(Column.labelled, self._columns("by", by)):
-            codes = (
-                column.values
-                if column.missing is None
-                else np.where(column.missing, -1, column.values)
-            )
+            missing = False if column.missing is None else column.missing
+            codes = np.where(missing, -1, column.values)
             groups = pd.factorize(groups * (len(column.levels) + 1) + codes + 1)[0]
         return groups
 
