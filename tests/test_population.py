@@ -130,3 +130,10 @@ def test_bad_mixtures_are_refused(change, message):
 def test_bad_rules_are_refused(rule):
     with pytest.raises(TdiscError):
         EXAMPLE1.precision(rule)
+
+
+def test_an_empty_half_space_and_a_misshapen_map_are_refused():
+    with pytest.raises(TdiscError, match="Nothing lies beyond"):
+        EXAMPLE1.half_space([1, 0], threshold=1e6)
+    with pytest.raises(TdiscError, match="must have 2 rows"):
+        EXAMPLE1.transformed(np.eye(3))

@@ -103,3 +103,13 @@ def test_tied_rows_meet_the_budget():
     assert not hasattr(rule, "predict_proba")
     with pytest.raises(tdisc.TdiscError, match="lone row"):
         rule.predict(x[selected == 1].head(1).reset_index(drop=True))
+
+
+def test_what_cannot_be_ranked_or_scored_is_refused():
+    with pytest.raises(tdisc.TdiscError, match="constant"):
+        TopTauClassifier().fit(X * 0, Y)
+    with pytest.raises(AttributeError, match="linear rule"):
+        _ = TopTauClassifier(method="qda").fit(X, Y).coef_
+    model = LogisticRegression().fit(X, Y + 1)
+    with pytest.raises(tdisc.TdiscError, match="Pass pos_label"):
+        top_tau_scorer()(model, X[Y == 1], Y[Y == 1] + 1)

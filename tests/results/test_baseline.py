@@ -59,3 +59,10 @@ def test_the_weighted_baseline_equals_a_direct_fit():
     direct = smf.glm(FORMULA, DATA, family=sm.families.Binomial(), freq_weights=DATA.w).fit()
     baseline = tdisc.fit(FORMULA, DATA, weights="w", method="logit").baseline
     np.testing.assert_allclose(baseline.params[direct.params.index], direct.params, rtol=1e-6)
+
+
+def test_it_takes_a_design_matrix_as_statsmodels_does():
+    baseline = tdisc.fit(FORMULA, DATA, method="lda").baseline
+    matrix = baseline.model.data.orig_exog
+    for exog in (matrix.iloc[:, ::-1], matrix.to_numpy()):
+        np.testing.assert_allclose(baseline.predict(exog), baseline.predict())

@@ -195,3 +195,10 @@ def test_a_wrong_path(path):
         for wrong in (path.parent, path.parent / "no" / "rule.json", 3):
             with pytest.raises(tdisc.TdiscError, match="file"):
                 call(wrong)
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*.json")), ids=lambda path: path.stem)
+def test_stored_rules_are_written_as_they_were_read(path, tmp_path):
+    tdisc.load(path).save(tmp_path / "rule.json")
+    written, read = (json.loads(file.read_bytes()) for file in (tmp_path / "rule.json", path))
+    assert (written["rule"], written["baseline"]) == (read["rule"], read["baseline"])

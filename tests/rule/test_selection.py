@@ -209,3 +209,9 @@ def test_the_best_share_can_be_selected_when_it_is_nobody_or_everybody(role, uni
 def test_a_share_of_one_takes_every_row_however_their_costs_round():
     scores, costs = np.arange(300_000.0), np.full(300_000, 0.3)
     assert _best_within(scores, Request(tau=1), None, costs, None).all()
+
+
+def test_several_columns_make_a_key_as_the_levels_of_an_index_do():
+    indexed = RES.select(FRAME.set_index(["branch", "id"]))
+    assert RES.select(FRAME, key=["branch", "id"]).tolist() == indexed.tolist()
+    assert key_text(b" p") == key_text("p")
