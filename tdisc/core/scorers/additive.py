@@ -1,12 +1,15 @@
 """Piecewise linear functions of single columns, and their sum."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from tdisc.core.scorers.base import Scorer
 from tdisc.numerics.arrays import Array, blocks
+
+_MANY_ROWS = 2000  # with fewer, numpy's cost per call outweighs the gain
+_COUNTED_KNOTS = range(3, 64)  # a dummy's two need no search, and many more take long to count
+BLOCK_WIDTH = 8  # curves take one column at a time, so a block is as long as for a narrow matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,27 +20,23 @@ class Inputs:
     knots: tuple[Array, ...]
     values: tuple[Array, ...]
 
-    @cached_property
-    def _pieces(self) -> Array:
-        """Each piece's start, slope and first value, by column. No row reaches the padding."""
-        pieces = np.full((3, len(self.columns), max(map(len, self.knots))), np.inf)
-        for i, (knots, values) in enumerate(zip(self.knots, self.values, strict=True)):
-            pieces[:, i, : len(knots)] = knots, np.r_[np.diff(values) / np.diff(knots), 0], values
-        return pieces
-
     def __call__(self, x: Array) -> Array:
-        """`np.interp` of each column, whose binary search is slower than counting the knots."""
-        starts, slopes, values = self._pieces
-        p, most = starts.shape
-        mapped, first_piece = np.empty((len(x), p), order="F"), most * np.arange(p)[:, None]
-        for block in blocks(len(x), p):
-            t = np.maximum(x[block].T[self.columns], starts[:, :1], out=mapped[block].T)
-            passed = (t >= starts.T[1:, :, None]).view(np.uint8)
-            piece = first_piece + passed.sum(axis=0, dtype=np.min_scalar_type(most))
-            t -= starts.take(piece)
-            t *= slopes.take(piece)
-            t += values.take(piece)
-        return mapped
+        t = np.empty((len(x), len(self.columns)), order="F")
+        for i, j in enumerate(self.columns):
+            t[:, i] = _interpolated(x[:, j], self.knots[i], self.values[i])
+        return t
+
+
+def _interpolated(x: Array, knots: Array, values: Array) -> Array:
+    """`np.interp`. On many rows, counting the knots below each is quicker than its search."""
+    if len(x) < _MANY_ROWS or len(knots) not in _COUNTED_KNOTS:
+        return np.interp(x, knots, values)
+    t, slopes = np.maximum(x, knots[0]), np.append(np.diff(values) / np.diff(knots), 0)
+    piece = (t >= knots[1:, None]).view(np.uint8).sum(axis=0, dtype=np.uint8).astype(np.intp)
+    t -= knots.take(piece)
+    t *= slopes.take(piece)
+    t += values.take(piece)
+    return t
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +47,7 @@ class Additive(Scorer):
 
     def __call__(self, x: Array) -> Array:
         score = np.zeros(len(x))
-        for block in blocks(*x.shape):
+        for block in blocks(len(x), BLOCK_WIDTH):
             for values in self.curves(x[block]).T:
                 score[block] += values
         return score

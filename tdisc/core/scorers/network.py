@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdisc.core.scorers.additive import Inputs
+from tdisc.core.scorers.additive import BLOCK_WIDTH, Inputs
 from tdisc.core.scorers.base import Scorer, steady
 from tdisc.numerics.arrays import Array, blocks
 
@@ -48,6 +48,6 @@ class Network(Scorer):
 
     def __call__(self, x: Array) -> Array:
         score = np.empty(len(x))
-        for block in blocks(*x.shape):
+        for block in blocks(len(x), BLOCK_WIDTH):
             score[block] = member_scores(self.layers, self.inputs(x[block])).mean(axis=0)
         return steady(score)
