@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -71,7 +69,7 @@ class Code:
             "_whole": lambda position: inputs[position].series(floats=False),
         }
         with np.errstate(all="ignore"):
-            return eval(_compiled(self.source), namespace)
+            return eval(self.source, namespace)
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,8 +163,3 @@ class Expression:
         if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
             return from_numbers(name, values)
         return from_pandas(name, values if isinstance(values, pd.Series) else pd.Series(values))
-
-
-@lru_cache(maxsize=1024)
-def _compiled(source: str) -> CodeType:
-    return compile(source, "<formula>", "eval")

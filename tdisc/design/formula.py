@@ -226,11 +226,6 @@ def _check_operators(formula: str, tree: Any, nodes: list[Any]) -> None:
         if not isinstance(node, ASTNode) or node.operator.arity != 2:
             continue
         symbol, (left, right) = node.operator.symbol, node.args
-        if symbol == "|":
-            raise TdiscError(
-                f"The formula {formula!r} has '|' inside brackets. For fixed effects, write "
-                "'y ~ x | firm'; for a logical or, I(a | b)."
-            )
         if not isinstance(left, Token) or not isinstance(right, Token):
             continue
         if symbol in ("**", "^") or (symbol in ("*", ":") and left.token == right.token):

@@ -19,6 +19,7 @@ from tdisc.errors import TdiscError
 from tdisc.numerics.arrays import Array
 
 MAX_COLUMNS = 5000
+_CROSSED = 10  # coding a term visits every subset of its categorical factors
 _PLAIN_COLUMNS, _PLAIN_CELLS = 1000, 10**9  # a plain array may exceed one of these, not both
 
 Block = dict[Factor, bool]  # the factors to multiply, and whether each leaves out a level
@@ -98,8 +99,8 @@ def _blocks(term: Sequence[Factor], spanned: set[frozenset[Factor]]) -> list[Blo
     merge into one with that factor's full set of indicators.
     """
     labelled = [factor for factor in term if isinstance(factor, Categorical)]
-    if len(labelled) > 10:
-        raise TdiscError("A term may cross at most 10 categorical factors. Use fewer.")
+    if len(labelled) > _CROSSED:
+        raise TdiscError(f"A term may cross at most {_CROSSED} categorical factors. Use fewer.")
     blocks: list[Block] = []
     for size in range(len(labelled) + 1):
         for subset in combinations(labelled, size):

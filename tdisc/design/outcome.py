@@ -57,13 +57,14 @@ class Labels:
         return cls(role, classes.popitem()[1], label)
 
     def encode(self, column: Column) -> Array:
-        known = {_meaning(self.negative): 0.0, _meaning(self.positive): 1.0}
+        known = _meaning(self.negative), _meaning(self.positive)
         if unseen := [label for label in column.labels if _meaning(label) not in known]:
             raise TdiscError(
                 f"The {self.role} {column.name!r} has values that the fit has not seen: "
                 f"{listed(unseen)}. Recode them to {self.negative!r} or {self.positive!r}."
             )
-        return column.each(lambda label: known.get(_meaning(label), np.nan), np.nan)
+        codes = [k for k, label in enumerate(column.levels) if _meaning(label) == known[1]]
+        return np.isin(column.values, codes, kind="sort").astype(float)
 
 
 @dataclass(frozen=True, eq=False)

@@ -123,6 +123,14 @@ def costs_of(column: Column) -> Array:
     )
 
 
+def known_costs(column: Column) -> Array:
+    """The cost of every row, NaN where it is missing."""
+    rows = complete_rows(Rows(len(column.values)), [column])
+    costs = np.full(rows.total, np.nan)
+    costs[rows.positions] = costs_of(column.take(rows.subset))
+    return costs
+
+
 def propensities_of(column: Column) -> Array:
     remedy = "Give chances, not percentages, and drop rows that could be in one arm only"
     return _numbers(

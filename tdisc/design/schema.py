@@ -21,7 +21,7 @@ from tdisc.design.rows import Rows, check_repeats, complete_rows, costs_of, raw_
 from tdisc.design.tables import Table
 from tdisc.design.treatment import Treatment
 from tdisc.design.variables import Variable
-from tdisc.errors import TdiscError, check_choice, warn
+from tdisc.errors import check_choice, warn
 from tdisc.numerics.arrays import Array, take_rows
 
 _BATCH = 100  # in fewer new rows, a value can be far from the others by chance
@@ -125,17 +125,6 @@ class Schema(Roles):
                 rows, kept = rows.without(mask[kept], cause), kept[~mask[kept]]
             x = take_rows(x, kept)
         return x, rows.positions, table.index, rows.dropped
-
-    def costs(self, newdata: Any) -> Array:
-        """The cost of every row, NaN where it is missing."""
-        if self.cost is None:
-            raise TdiscError("The rule was fitted without costs. Refit it with cost=.")
-        table = Table(newdata)
-        column = table.column(self.cost)
-        rows = complete_rows(Rows(len(table)), [column])
-        costs = np.full(len(table), np.nan)
-        costs[rows.positions] = costs_of(column.take(rows.subset))
-        return costs
 
     def design(self, newdata: Any) -> "Design":
         """Held-out rows with their outcome, weights, groups, cost and treatment, as in the fit."""

@@ -10,7 +10,7 @@ import pandas as pd
 
 from tdisc.design import Design, Schema
 from tdisc.design.columns import Column
-from tdisc.design.rows import MISSING
+from tdisc.design.rows import MISSING, known_costs
 from tdisc.design.tables import Table
 from tdisc.errors import TdiscError, warn
 from tdisc.numerics.arrays import Array
@@ -97,11 +97,12 @@ class Batch:
                 "budget is a total cost, and this rule was fitted without cost=. Fit it with "
                 "cost='column', or use n= for a number of rows."
             )
-        if self.errors == "nan" and (column := Table(self.data).column(name)).is_numeric:
+        column = Table(self.data).column(name)
+        if self.errors == "nan" and column.is_numeric:
             costs = column.series(floats=True).to_numpy()
             costs = np.where((costs > 0) & (costs < np.inf), costs, np.nan)
         else:
-            costs = self.schema.costs(self.data)
+            costs = known_costs(column)
         unknown = int(np.isnan(costs[self.rows]).sum())
         if unknown and self.errors == "raise":
             raise TdiscError(

@@ -171,6 +171,7 @@ FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.logaddexp: _logaddexp,
     np.interp: _interp,
     np.float64: _numbers,
+    str: partial(_astype, dtype=str),
     sum: partial(_across, "add", axis=0),
     np.logical_and: partial(call, "and"),
     np.logical_or: partial(call, "or"),
