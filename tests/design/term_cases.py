@@ -1,6 +1,7 @@
 """A frame with every type of column, and terms that must all be trees of known operations."""
 
 import json
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,18 @@ def make_frame(n=400, seed=0):
         dm=frame.d.mask(gaps[3]),
         iso=frame.d.dt.strftime("%Y-%m-%d"),
     )
+
+
+def awkward(seed=1, n=120):
+    """New rows with gaps, zeros, extremes, unseen levels and untidy text."""
+    rng, frame = np.random.default_rng(seed), make_frame(n, seed)
+    numbers = [np.nan, 0.0, -1.0, np.inf, -np.inf, 1e-200, 1e200, -800.0, 1000.0]
+    texts = [None, "", " ", "zebra", " north\t", "north\xa0", unicodedata.normalize("NFD", "Évora")]
+    for names, values in (("x z xm", numbers), ("r k", [np.nan, 0, 7]), ("g gm", texts)):
+        for name in names.split():
+            odd = pd.Series(rng.choice(np.array(values, dtype=object), n)).infer_objects()
+            frame[name] = frame[name].mask(rng.random(n) < 0.2, odd)
+    return frame
 
 
 CONTEXT = {"np": np, "pd": pd, "special": special, "cuts": [-1, 0, 1], "tau": np.float64(0.25)}

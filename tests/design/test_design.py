@@ -150,10 +150,12 @@ def test_schema_with_local_functions_works_in_a_fresh_process():
     assert run.stdout.split() == [b"0.0", b"6.0", b"1.0"]
 
 
-def test_intake_makes_one_copy_of_the_matrix():
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_intake_makes_one_copy_of_the_matrix(order):
     values = np.random.default_rng(0).normal(size=(100_000, 20))
     values[::100, 3] = np.nan
-    frame = pd.DataFrame({f"x{j}": values[:, j] for j in range(20)}).assign(y=values[:, 0] > 1)
+    frame = pd.DataFrame(values.copy(order), columns=[f"x{j}" for j in range(20)], copy=False)
+    frame["y"] = values[:, 0] > 1
     tracemalloc.start()
     try:
         design = prepare("y ~ .", frame)

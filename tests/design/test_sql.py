@@ -1,16 +1,14 @@
 """The design columns in real databases, against `Schema.matrix`."""
 
 import sqlite3
-import unicodedata
 import warnings
 
 import duckdb
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pytest
 import sqlglot
-from design.term_cases import CONTEXT, TERMS, TRANSFORMS, make_frame
+from design.term_cases import CONTEXT, TERMS, TRANSFORMS, awkward, make_frame
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -22,20 +20,6 @@ from tdisc.design.sql import column_expressions
 FRAME = make_frame(200)
 DUCKDB = duckdb.connect(config={"threads": 1})
 DIALECTS = ["duckdb", "sqlite"]
-
-
-def awkward(seed=1, n=120):
-    """New rows with gaps, zeros, extremes, unseen levels and untidy text."""
-    rng, frame = np.random.default_rng(seed), make_frame(n, seed)
-    numbers = [np.nan, 0.0, -1.0, np.inf, -np.inf, 1e-200, 1e200, -800.0, 1000.0]
-    texts = [None, "", " ", "zebra", " north\t", "north\xa0", unicodedata.normalize("NFD", "Évora")]
-    for names, values in (("x z xm", numbers), ("r k", [np.nan, 0, 7]), ("g gm", texts)):
-        for name in names.split():
-            odd = pd.Series(rng.choice(np.array(values, dtype=object), n)).infer_objects()
-            frame[name] = frame[name].mask(rng.random(n) < 0.2, odd)
-    return frame
-
-
 NEW = awkward()
 
 
