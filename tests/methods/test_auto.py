@@ -48,6 +48,7 @@ def test_an_interaction_goes_to_the_rules_that_can_hold_it():
     assert sum(shares.get(name, 0) for name in ("network", "qda", "trees")) > 0.9
     assert list(evidence) == ["logit", "smoothed", "qda", "splines", "trees", "network"]
     assert evidence["qda"].lead > 3
+    assert evidence["qda"].precision > evidence["logit"].precision
     text = " ".join(res.summary(cv=None).as_text().split())
     assert "standard errors ahead of the logit" in text and "flatters it" in text
 
@@ -138,3 +139,8 @@ def test_no_cut_or_knot_reads_a_values_rounding():
     sample = Sample.of(x, sample.y).thinned(3000)
     rule = fit_trees(sample, LOGISTIC, fit_splines(sample, LOGISTIC), 0)
     np.testing.assert_allclose(rule(x), rule(np.where(np.abs(x) < 1e-9, 0, x)), atol=1e-9)
+
+
+def test_a_column_that_one_row_carries_keeps_the_logit():
+    sample = Sample.of(np.arange(100)[:, None] == 0, np.arange(100) % 2)
+    assert "every column is constant" in Auto().fit(sample, 0.1, 0).notes[0]

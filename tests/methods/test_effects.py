@@ -112,3 +112,32 @@ def test_effect_at_equals_the_formula_and_its_error_the_spread():
 def test_effect_at_refuses_bad_input(treated, propensity, cause):
     with pytest.raises(tdisc.TdiscError, match=cause):
         tdisc.effect_at([1, 2], treated, [1, 2], 0.5, propensity)
+
+
+def test_a_bent_confounder_is_found_among_many_controls():
+    frame = trial(5000, confounder=lambda d: 1.5 * d.x1.abs() - 1.2)
+    noise = pd.DataFrame(np.random.default_rng(1).normal(size=(5000, 20))).add_prefix("z")
+    gain = fit(noise.join(frame), controls=" + ".join([*noise, "x1 + x2 + x3"])).design.sample.gain
+    assert abs(gain.mean() - 1) < 3 * gain.std() / np.sqrt(5000) < 0.15
+
+
+def test_without_controls_the_average_effect_is_the_difference_in_means():
+    frame = trial()
+    difference = frame.y[frame.d].mean() - frame.y[~frame.d].mean()
+    gain = fit(frame, controls="1").design.sample.gain
+    assert gain.mean() == pytest.approx(difference, abs=0.01)
+
+
+def test_an_arm_of_one_cluster_is_refused():
+    frame = trial(200).assign(g=np.arange(200) // 10, d=np.arange(200) < 10)
+    with pytest.raises(tdisc.TdiscError, match="treated arm has a single cluster"):
+        fit(frame, groups="g")
+
+
+def test_a_learner_that_predicts_nothing_is_named():
+    class Silent(LinearRegression):
+        def predict(self, x):
+            return np.full(len(x), np.nan)
+
+    with pytest.raises(tdisc.TdiscError, match="Silent predicts missing"):
+        fit(trial(100), learner=Silent())

@@ -7,25 +7,27 @@ boosted trees if they help.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from itertools import combinations
+from math import comb
 
 import numpy as np
 
+from tdisc.core.sample import Sample
 from tdisc.core.scorers import Tree
 from tdisc.methods.effects.users import users_model
-from tdisc.methods.flexible.trees import BINS, grow
+from tdisc.methods.flexible.trees import binned, grow
 from tdisc.numerics.arrays import Array, blocks, take_rows
-from tdisc.numerics.families import GAUSSIAN, LOGISTIC, Family, expit
-from tdisc.numerics.glm import Glm
+from tdisc.numerics.families import LOGISTIC, Family, expit
+from tdisc.numerics.glm import Glm, newton
 from tdisc.numerics.matrix import Dense
-
-Model = Callable[[Array], Array]
 
 _KNOTS = (0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97)
 _BENT, _CROSSED = 20, 12  # in a wide design, only the likeliest columns bend or interact
 _REACH = 3.0  # standard deviations; a factor of a product is held there
 _MOST_ROWS = 40_000  # more would not shrink the nuisances' part of the error noticeably
+_ROWS_PER_COLUMN = 50  # but a wide design keeps this many
 _UPDATES = 6
+_TOLERANCE = 0.1  # of a logit, in squared standard errors
 _ROWS_FOR_TREES, _MOST_TREES, _PATIENCE = 200, 20, 2
 _RATE, _LEAF_ROWS = 0.5, 20  # a leaf is shrunk as if it held this many more rows of no signal
 _LEAST_GUESS = 0.002
@@ -41,7 +43,7 @@ class _Basis:
     mean: Array
     sd: Array
     hinges: tuple[Array, Array]  # columns and knots
-    pairs: tuple[Array, Array]
+    crossed: Array  # the columns of products and trees
 
     @classmethod
     def of(cls, x: Array, y: Array) -> "_Basis":
@@ -57,25 +59,26 @@ class _Basis:
         at = ranked[bent][:, (np.array(_KNOTS) * len(x)).astype(int)]
         new = (np.diff(at, prepend=-np.inf) > 0) & (at > low[bent, None]) & (at < high[bent, None])
         columns = bent[np.nonzero(new)[0]]
-        crossed = np.sort(likeliest[:_CROSSED])
-        i, j = np.triu_indices(len(crossed), 1)
         knots = (at[new] - mean[columns]) / sd[columns]
-        return cls(low, high, mean, sd, (columns, knots), (crossed[i], crossed[j]))
+        return cls(low, high, mean, sd, (columns, knots), np.sort(likeliest[:_CROSSED]))
 
     @property
     def kinds(self) -> Array:
-        return np.repeat([0, 1, 2], [len(self.mean), len(self.hinges[0]), len(self.pairs[0])])
+        counts = len(self.mean), len(self.hinges[0]), comb(len(self.crossed), 2)
+        return np.repeat([0, 1, 2], counts)
 
     def __call__(self, x: Array) -> Array:
         """Features by rows."""
-        z = ((np.clip(x, self.low, self.high) - self.mean) / self.sd).T
-        held, (columns, knots), (i, j) = np.clip(z, -_REACH, _REACH), self.hinges, self.pairs
+        (columns, knots), features = self.hinges, np.empty((len(self.kinds), len(x)))
+        z, hinges, products = np.split(features, np.cumsum([len(self.mean), len(knots)]))
+        z[:] = ((x.clip(self.low, self.high) - self.mean) / self.sd).T
         # Each hinge opens towards its nearer tail, and so leaves the slope to the column itself.
-        hinges = np.maximum((z[columns] - knots[:, None]) * np.where(knots < 0, -1, 1)[:, None], 0)
-        return np.concatenate([z, hinges, held[i] * held[j]])
-
-    def index(self, x: Array, intercept: float, coef: Array) -> Array:
-        return intercept + np.concatenate([coef @ self(x[at]) for at in blocks(len(x), len(coef))])
+        for row, j, knot in zip(hinges, columns, knots, strict=True):
+            (np.minimum if knot < 0 else np.maximum)(z[j], knot, out=row)
+        held = z[self.crossed].clip(-_REACH, _REACH)
+        for row, factors in zip(products, combinations(held, 2), strict=True):
+            np.multiply(*factors, out=row)
+        return features
 
 
 def _likeliest(x: Array, y: Array) -> Array:
@@ -89,32 +92,41 @@ def _likeliest(x: Array, y: Array) -> Array:
     return varying[np.argsort(-promise, kind="stable")]
 
 
-def learn_mean(x: Array, y: Array, w: Array, learner: Any, seed: int) -> Model:
-    """The mean of y given x, by the user's regressor or else the default."""
-    if learner is not None and x.shape[1]:
-        return users_model(x, y, w, learner, seed)
-    x, y, w = _thinned(x, y, w)
-    if not x.shape[1] or y.min() == y.max():
-        return lambda new: np.full(len(new), np.average(y, weights=w))
+def learn(
+    sample: Sample, rows: Array, y: Array, family: Family, seed: int
+) -> Callable[[Array], Array]:
+    """The mean of y given the controls, from these rows, by the user's regressor or the default.
+
+    A chance needs `calibrated` after it.
+    """
+    assert sample.assignment is not None
+    controls, learner = sample.assignment.controls, sample.assignment.learner
+    if learner is not None and controls.shape[1]:
+        return users_model(take_rows(controls, rows), y[rows], sample.w[rows], learner, seed)
+    rows = rows[:: -(-len(rows) // max(_MOST_ROWS, _ROWS_PER_COLUMN * controls.shape[1]))]
+    x, y, w = take_rows(controls, rows), y[rows], _effective(sample.w[rows])
+    mean = np.average(y, weights=w)
+    if y.min() == y.max() or not np.ptp(x, axis=0).any():
+        return lambda new: np.full(len(new), mean)
     basis = _Basis.of(x, y)
-    features = basis(x)
-    intercept, coef, _ = _ridge(features, y, w, basis.kinds)
-    trees = _boost(x, y, w, intercept + coef @ features, GAUSSIAN)
-    return lambda new: basis.index(new, intercept, coef) + trees(new)
+    matrix = _matrix(basis(x), w)
+    gram = matrix.gram(w)
+    coef, penalty = _ridge(gram[1:, 1:], matrix, y - mean, w, basis.kinds)
+    theta = np.append(mean, coef)
+    if family.binary:
+        # Least squares finds the penalties, which the outcome's variance carries over to log odds.
+        variance, ridge = mean * (1 - mean), np.append(0, penalty)
+        glm = Glm(matrix, y, w, family, ridge=ridge * variance)
+        flat = glm.at(np.append(family.link(mean), 0 * coef))  # where `gram` gives the Jacobian
+        stepper = matrix.invert(gram + np.diag(ridge)) / variance
+        theta = newton(flat, _TOLERANCE, stepper=stepper)[0].theta
+    trees, theta = _boost(x, y, w, matrix @ theta, family, basis), matrix.uncentered(theta)
 
+    def predict(new: Array) -> Array:
+        index = theta[0] + np.concatenate([theta[1:] @ basis(new[b]) for b in blocks(len(new), 8)])
+        return family.mean(sum((leaves[tree(new)] for tree, leaves in trees), index))
 
-def learn_chance(x: Array, treated: Array, w: Array, learner: Any, seed: int) -> Model:
-    """The chance of treatment given x. It needs `calibrated` after it."""
-    if learner is not None or not x.shape[1] or treated.min() == treated.max():
-        return learn_mean(x, treated, w, learner, seed)
-    x, treated, w = _thinned(x, treated, w)
-    basis = _Basis.of(x, treated)
-    features, share = basis(x), np.average(treated, weights=w)
-    # Least squares finds the penalties, which the outcome's variance carries over to log odds.
-    penalty = _ridge(features, treated, w, basis.kinds)[2] * share * (1 - share)
-    intercept, coef = _ridge_logit(features, treated, w, penalty)
-    trees = _boost(x, treated, w, intercept + coef @ features, LOGISTIC)
-    return lambda new: expit(basis.index(new, intercept, coef) + trees(new))
+    return predict
 
 
 def calibrated(guess: Array, treated: Array, w: Array) -> Array:
@@ -127,57 +139,46 @@ def calibrated(guess: Array, treated: Array, w: Array) -> Array:
     index = np.log(held / (1 - held))
     knots = np.quantile(index, [0.02, 0.1, 0.3, 0.7, 0.9, 0.98])[:, None]
     hinges = np.maximum((index - knots) * np.sign(knots - np.median(index)), 0)
-    features = np.vstack([index, hinges])
-    penalty = np.r_[0.1, np.full(len(knots), _CALIBRATION_RIDGE)]
-    intercept, coef = _ridge_logit(features, treated, w * (w.sum() / (w @ w)), penalty)
-    return expit(intercept + coef @ features)
+    ridge = np.r_[0, 0.1, np.full(len(knots), _CALIBRATION_RIDGE)]
+    glm = Glm(_matrix(np.vstack([index, hinges]), w), treated, _effective(w), LOGISTIC, ridge=ridge)
+    return expit(glm.fit(tolerance=_TOLERANCE)[0].index)
 
 
-def _ridge_logit(features: Array, y: Array, w: Array, penalty: Array) -> tuple[float, Array]:
-    matrix = Dense(features.T, features.mean(axis=1), np.arange(len(features) + 1))
-    point = Glm(matrix, y, w, LOGISTIC, ridge=np.r_[0, penalty]).fit(tolerance=0.1)[0]
-    theta = matrix.uncentered(point.theta)
-    return theta[0], theta[1:]
+def _effective(w: Array) -> Array:
+    """Weights whose sum is Kish's effective size."""
+    return w * (w.sum() / (w @ w))
 
 
-def _boost(x: Array, y: Array, w: Array, index: Array, family: Family) -> Model:
+def _matrix(features: Array, w: Array) -> Dense:
+    return Dense(features.T, features @ w / w.sum(), np.arange(len(features) + 1))
+
+
+def _boost(
+    x: Array, y: Array, w: Array, index: Array, family: Family, basis: _Basis
+) -> list[tuple[Tree, Array]]:
     """Trees for the steps and corners that `index` misses, while they help every fourth row."""
-    trees: list[tuple[Tree, Array]] = []
-    if len(y) < _ROWS_FOR_TREES or not np.ptp(x, axis=0).any():
-        return lambda new: np.zeros(len(new))
-    columns = (
-        np.sort(_likeliest(x, y)[:_CROSSED]) if x.shape[1] > _CROSSED else np.arange(x.shape[1])
-    )
-    x, check = np.asfortranarray(x[:, columns]), np.arange(len(y)) % 4 == 0
-    cuts = np.sort(x.T, axis=1)[:, np.linspace(0, len(y) - 1, BINS).astype(int)]
-    codes = np.array([np.searchsorted(*pair) for pair in zip(cuts, x[~check].T, strict=True)])
+    if len(y) < _ROWS_FOR_TREES:
+        return []
+    columns, check, trees = basis.crossed, np.arange(len(y)) % 4 == 0, list[tuple[Tree, Array]]()
+    cuts, codes = binned(x[:, columns], basis.sd[columns])
+    codes = codes.compress(~check, axis=1)
     losses = [w[check] @ family.loss(y[check], index[check])]
     while len(trees) < min(_MOST_TREES, int(np.argmin(losses)) + _PATIENCE):
         terms = w * np.array(family.derivatives(y, index))
-        column, code = grow(codes, terms[:, ~check])
-        leaf = Tree(column, cuts[column, code])(x)
-        slope, bend = (np.bincount(leaf[~check], term[~check], len(column)) for term in terms)
+        column, code = grow(codes, terms.compress(~check, axis=1))
+        tree = Tree(columns[column], cuts[column, code])
+        leaf = tree(x)
+        slope, bend = (np.bincount(leaf, term * ~check, len(column)) for term in terms)
         leaves = _RATE * slope / (bend + _LEAF_ROWS * terms[1].mean())
-        trees.append((Tree(columns[column], cuts[column, code]), leaves))
-        index = index + leaves[leaf]
+        trees.append((tree, leaves))
+        index = index + leaves.take(leaf)
         losses.append(w[check] @ family.loss(y[check], index[check]))
-    kept = trees[: np.argmin(losses)]
-    return lambda new: sum((leaves[tree(new)] for tree, leaves in kept), np.zeros(len(new)))
+    return trees[: np.argmin(losses)]
 
 
-def _thinned(x: Array, y: Array, w: Array) -> tuple[Array, Array, Array]:
-    """Every few rows of a large sample, with weights whose sum is Kish's effective size."""
-    rows = np.arange(0, len(y), -(-len(y) // max(_MOST_ROWS, 50 * x.shape[1])))
-    w = w[rows]
-    return take_rows(x, rows), y[rows], w * (w.sum() / (w @ w))
-
-
-def _ridge(features: Array, y: Array, w: Array, kinds: Array) -> tuple[float, Array, Array]:
-    """The intercept, coefficients and penalties, by MacKay's updates of each kind's variance."""
-    total, root = w.sum(), np.sqrt(w)
-    center, level = features @ w / total, y @ w / total
-    features, y = (features - center[:, None]) * root, (y - level) * root
-    gram, moments, squares = features @ features.T, features @ y, y @ y
+def _ridge(gram: Array, matrix: Dense, y: Array, w: Array, kinds: Array) -> tuple[Array, Array]:
+    """The slopes for a centred y, and penalties by MacKay's updates of each kind's variance."""
+    total, moments, squares = w.sum(), matrix.sums(w * y)[1:], w @ y**2
     penalty = np.array([1.0, 10.0, 100.0])[kinds]
     for _ in range(_UPDATES):
         inverse = np.linalg.inv(gram + np.diag(penalty))
@@ -186,5 +187,4 @@ def _ridge(features: Array, y: Array, w: Array, kinds: Array) -> tuple[float, Ar
         noise = (squares - coef @ moments - penalty @ coef**2) / max(total - 1 - freedom.sum(), 1)
         sizes = np.bincount(kinds, coef**2) + 1e-12 * squares / total + 1e-300
         penalty = np.clip(noise * np.bincount(kinds, freedom) / sizes, 1e-3, 1e3 * total)[kinds]
-    coef = np.linalg.solve(gram + np.diag(penalty), moments)
-    return level - center @ coef, coef, penalty
+    return np.linalg.solve(gram + np.diag(penalty), moments), penalty

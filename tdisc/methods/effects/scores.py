@@ -8,8 +8,9 @@ import numpy as np
 from tdisc.core.folds import count_units, stratified_labels
 from tdisc.core.sample import Sample
 from tdisc.errors import TdiscError, warn
-from tdisc.methods.effects.learners import calibrated, learn_chance, learn_mean
+from tdisc.methods.effects.learners import calibrated, learn
 from tdisc.numerics.arrays import Array, take_rows
+from tdisc.numerics.families import GAUSSIAN, LOGISTIC
 
 ASSUMPTION = (
     "The propensity is estimated, so these are causal effects only if the controls were measured "
@@ -60,7 +61,7 @@ def with_propensity(sample: Sample, seed: int) -> Sample:
         chance = np.empty(sample.n)
         blind = replace(sample, stratum=treated.astype(np.int8))  # folds balanced by arm alone
         for train, test in _folds(blind, seed):
-            model = learn_chance(*_training(sample, train, treated), assignment.learner, seed)
+            model = learn(sample, train, treated, LOGISTIC, seed)
             chance[test] = model(take_rows(assignment.controls, test))
         chance = calibrated(chance, treated, sample.w)
     _check_overlap(chance, sample.w, low, high, assignment.propensity is None)
@@ -83,8 +84,7 @@ def rescored(sample: Sample, seed: int) -> Sample:
             rows = train[treated[train] == arm]
             # In a small fold, the other arm's outcomes are the best guess that there is.
             rows = rows if len(rows) else train
-            model = learn_mean(*_training(sample, rows, sample.y), assignment.learner, seed)
-            means[arm, test] = model(controls)
+            means[arm, test] = learn(sample, rows, sample.y, GAUSSIAN, seed)(controls)
     return replace(sample, gain=doubly_robust(sample.y, treated, assignment.propensity, *means))
 
 
@@ -95,11 +95,6 @@ def _folds(sample: Sample, seed: int) -> Iterator[tuple[Array, Array]]:
     count = min(_FOLDS, count_units(sample))
     labels = stratified_labels(sample, count, seed)[sample.order]
     return ((sample.order[labels != k], sample.order[labels == k]) for k in range(count))
-
-
-def _training(sample: Sample, rows: Array, target: Array) -> tuple[Array, Array, Array]:
-    assert sample.assignment is not None
-    return take_rows(sample.assignment.controls, rows), target[rows], sample.w[rows]
 
 
 def _check_arms(sample: Sample, treated: Array) -> None:
