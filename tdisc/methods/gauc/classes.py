@@ -32,12 +32,12 @@ class Classes:
     moments: Moments
 
     @classmethod
-    def of(cls, sample: Sample, tame: bool = False, known: Moments | None = None) -> "Classes":
-        """With `tame`, wild rows are faded out. `known` saves computing the moments again."""
+    def of(cls, sample: Sample, tame: bool = False) -> "Classes":
+        """With `tame`, wild rows are faded out."""
         y, w = sample.y, sample.tame_w if tame else sample.w
         share = class_shares(y, w)
         members = np.flatnonzero(y == 0), np.flatnonzero(y)
-        return cls(sample, members, share, known or _within(sample.x, y, share))
+        return cls(sample, members, share, _within(sample.x, y, share))
 
     @cached_property
     def gap(self) -> Array:

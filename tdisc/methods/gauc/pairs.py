@@ -89,18 +89,23 @@ class Pairs:
         self._length = next_fast_len(count, real=True)
 
     def _interpolation(self, score: Array, members: tuple[Array, Array]) -> sparse.csr_array:
-        n = len(score)
-        place = np.empty(n)
+        n, (zero, one), split = len(score), self._axes, self.sides[1].start
+        place = (score - zero.grid[0]) / self.step
+        place[members[1]] += split - (one.grid[0] - zero.grid[0]) / self.step
         for axis, rows, side in zip(self._axes, members, self.sides, strict=True):
-            place[rows] = (score[rows] - axis.grid[0]) / self.step + side.start
             place[rows[axis.far_rows]] = side.start + len(axis.grid) + axis.far_node
         weights, columns = np.empty((n, 4)), np.empty((n, 4), np.int32)
+        # The weights are zero where a far node has no neighbour.
+        neighbours = np.arange(len(self.nodes))[:, None] + np.arange(-1, 3)
+        neighbours = np.minimum(np.abs(neighbours), len(self.nodes) - 1, dtype=np.int32)
         for block in blocks(n, 10):
-            node = place[block].astype(np.int32)
-            t = place[block] - node
-            np.matmul(np.array([np.ones(len(t)), t, t * t, t * t * t]).T, _CUBIC, weights[block])
-            for k in range(4):  # the weights are zero where a far node has no neighbour
-                columns[block, k] = np.minimum(node + (k - 1), len(self.nodes) - 1)
+            node = place[block].astype(np.intp)
+            powers = np.ones((4, len(node)))
+            np.subtract(place[block], node, out=powers[1])
+            np.multiply(powers[1], powers[1], out=powers[2])
+            np.multiply(powers[1], powers[2], out=powers[3])
+            np.matmul(powers.T, _CUBIC, weights[block])
+            neighbours.take(node, axis=0, out=columns[block], mode="clip")
         starts = np.arange(0, 4 * n + 1, 4, dtype=np.int32)
         return sparse.csr_array((weights.ravel(), columns.ravel(), starts), (n, len(self.nodes)))
 
