@@ -1,22 +1,11 @@
 """Local maxima from many starting directions, with one kept from each bunch."""
 
 from collections.abc import Callable
-from typing import Protocol, TypeVar
 
 import numpy as np
 
 from tdisc.numerics.arrays import Array
-
-
-class Peak(Protocol):
-    @property
-    def direction(self) -> Array: ...
-
-    @property
-    def value(self) -> float: ...
-
-
-P = TypeVar("P", bound=Peak)
+from tdisc.numerics.sphere import P
 
 
 def distinct(values: Array, directions: Array, cosine: float, most: int) -> list[int]:

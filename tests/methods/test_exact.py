@@ -12,7 +12,10 @@ import tdisc
 from tdisc import metrics
 from tdisc.core.sample import Sample
 from tdisc.methods.exact import Exact
+from tdisc.methods.halfspace.local_search import improve
+from tdisc.methods.halfspace.problem import Solution
 from tdisc.methods.smoothed import Smoothed
+from tdisc.numerics.sphere import unit
 
 
 def logit_sample(n, p, seed=0):
@@ -92,10 +95,11 @@ def test_units_and_row_order_change_nothing(p):
     assert first == pytest.approx(second, abs=1e-7)
 
 
-def test_a_wild_row_costs_at_most_itself():
+@pytest.mark.parametrize("code", [1e6, 9.97e36])
+def test_a_wild_row_costs_at_most_itself(code):
     sample = logit_sample(1000, 3)
     x = sample.x.copy()
-    x[0, 0] = 1e6
+    x[0, 0] = code
     clean, wild = (Exact().fit(s, 0.1, 0) for s in (sample, Sample.of(x, sample.y)))
     assert wild.certified
     assert precision(sample, wild.scorer.coef) >= clean.criterion - 0.02 - 1e-9
@@ -164,3 +168,13 @@ def test_bad_time_limit_is_refused(limit):
 
 def test_folds_skip_the_proof():
     assert Exact(time_limit=60).for_folds() == Exact(time_limit=0)
+
+
+@pytest.mark.parametrize("n", [1000, 8000])
+def test_the_search_leaves_a_poor_basin(n):
+    frame = tdisc.datasets.example1(n, noise_columns=2)
+    sample = Sample.of(frame.drop(columns="y").to_numpy(), frame.y)
+    problem, start = Exact().problem(sample, 0.1), unit(np.array([-1, -1, 0.1, 0.1]))
+    found = improve(problem, Solution(start, problem.value(start), problem.ceiling()), 0)
+    assert found.value / problem.quota > Exact(time_limit=0).fit(sample, 0.1, 0).criterion - 0.005
+    assert found.direction @ start < 0.5

@@ -197,3 +197,22 @@ def test_horowitz_on_a_pilot_and_a_band_is_still_the_maximum():
     criterion = smoothed_score(sample, "gaussian", h)
     peak = minimize(lambda q: -criterion(q), [-0.5, 0.5], method="Nelder-Mead", tol=1e-6).x
     assert polar(estimate, sample) == pytest.approx(peak, abs=1e-4)
+
+
+def test_horowitz_counts_clusters_when_it_looks_for_a_second_maximum():
+    rng = np.random.default_rng(0)
+    centers = np.repeat([[0, 0], [6, 0], [-6, 0]], [200, 50, 45], axis=0)
+    x, y = centers + rng.normal(size=centers.shape), centers[:, 0] != 0
+    copies = np.arange(20 * len(y)) % len(y)
+    as_rows, as_clusters = (
+        SmoothedMaxScore(0.5).fit(Sample.of(x[copies], y[copies], groups=groups), 0.1, 0)
+        for groups in (None, copies)
+    )
+    assert as_clusters.rivalled and not as_rows.rivalled
+
+
+def test_horowitz_selects_nobody_where_no_column_varies():
+    sample = Sample.of(np.ones((100, 2)), np.arange(100) < 20)
+    estimate = SmoothedMaxScore(0.5).fit(sample, 0.1, 0)
+    assert estimate.own_share == 0 and "not identified" in estimate.doubt
+    assert SmoothedMaxScore(0.5).refit(sample, 0.1, 0, estimate).own_share == 0

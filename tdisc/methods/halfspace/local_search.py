@@ -9,20 +9,22 @@ from tdisc.methods.halfspace.line_search import Window
 from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.climbers import Climbers
+from tdisc.numerics.multistart import distinct
 from tdisc.numerics.sphere import unit
 
 # Rounds of annealing, rounds of line searches, lines in a round, and moves of the band. A
 # subsample starts from the full fit, and needs far less.
-_THOROUGH, _BRIEF = (5, 12, 40, 4), (1, 2, 10, 1)
-_STEPS = 28  # in a round of annealing
+_THOROUGH, _BRIEF = (7, 12, 40, 4), (2, 2, 10, 1)
+_STEPS = 20  # in a round of annealing
 _STRIDE = 1.8  # the length of a step, and of its random part, in bandwidths
 _HOTTEST, _COLDEST = 0.6, 0.15  # the loss, in points of average mass, that a line search risks
 _FARTHEST = 1e6  # standard deviations; single precision must not overflow
 _CLIMBER_POINTS, _CLIMBERS, _BRIEF_CLIMBERS = 100_000, (24, 64), 6  # a step's work stays level
+_SCATTER = 20  # the starts' widest noise, which leaves half of them anywhere on the sphere
 _WIDEST = 0.5  # the first step, in radians
 _NARROWEST = 16  # the last one, in units of 1 / n
 _COARSE_POINTS = 12_000  # the most on which to look for other basins
-_SAME_BAND = 0.98  # the cosine above which a start adds nothing to the leader's band
+_SAME_BAND = 0.98  # the cosine above which two directions share a band
 _BAND_POINTS = 3000  # the fewest worth picking out around a boundary
 
 
@@ -49,15 +51,14 @@ def improve(problem: Problem, known: Solution, seed: int, thorough: bool = True)
 
     large = problem.n > 2 * _BAND_POINTS
     if thorough or not large:
-        coarse = _thinned(rounded)
-        found = annealed(coarse, scattered(5 if thorough else 0.5), _WIDEST, coarse.n, np.inf)
+        coarse, starts = _thinned(rounded), scattered(_SCATTER if thorough else _WIDEST)
+        found = annealed(coarse, starts, _WIDEST, coarse.n, np.inf)
         if not large:
             known = _best(problem, known, found)
             return known if known.proven else _best(problem, known, walked(rounded, found))
-        elsewhere = found[found @ leader < _SAME_BAND]
-        if len(elsewhere):
-            leader = max([leader, elsewhere[coarse.values(elsewhere).argmax()]], key=rounded.value)
-        known = _best(problem, known, found[np.argsort(-coarse.values(found))[:1]])
+        best = distinct(coarse.values(found), found, _SAME_BAND, 2)
+        known = _best(problem, known, found[best])
+        leader = unit(_snap(known.direction, 7))
     for _ in range(bands):
         band, radius = _band(rounded, leader)
         found = walked(band, annealed(band, scattered(radius), radius, problem.n, radius))
@@ -75,15 +76,15 @@ def _evolve(problem: Problem, directions: Array, move: Callable[..., Array], hea
     A move gets the directions, their rankings of the points, and the rank of the last one in.
     """
     best, records = directions.copy(), np.full(len(directions), -np.inf)
-    for heat in [*heats, None]:
+    for turn, heat in enumerate([*heats, None]):
         order = (-directions @ problem.z.T).argsort(axis=1)
         values, last = problem.collect(order)
         better = values > records
         best[better], records[better] = directions[better], values[better]
         if heat is not None:
-            # The best sixth of the walkers replaces the worst.
-            ranks = np.argsort(-values)
-            kept = np.resize(ranks[: len(ranks) - len(ranks) // 6], len(ranks))
+            # Once all have had a move, the best sixth of the walkers replaces the worst.
+            ranks, culled = np.argsort(-values), len(values) // 6 if turn else 0
+            kept = np.resize(ranks[: len(ranks) - culled], len(ranks))
             directions = move(heat, directions[kept], order[kept], last[kept])
     return best
 
