@@ -158,21 +158,17 @@ class Window:
         return Boundary(b, g, rows, density)
 
     def fit(
-        self,
-        glm: Glm,
-        start: Array,
-        tolerance: float,
-        stepper: Array | None = None,
-        distant: bool = False,
+        self, glm: Glm, start: Array, tolerance: float, distant: bool = False
     ) -> tuple["WindowPoint", bool]:
-        """From a `distant` start, the first step is Fisher's scoring, with the window held still.
+        return newton(self._first(glm, start, distant), tolerance)
+
+    def _first(self, glm: Glm, start: Array, distant: bool) -> "WindowPoint":
+        """From a `distant` start, it takes a step of Fisher's scoring, with the window held still.
 
         What the window's movement adds there is mostly noise, which is gone further on.
         """
         here = WindowPoint.at(self, glm, start, glm.matrix @ start)
-        point, converged = newton(here, tolerance, stepper=here.inverse if distant else stepper)
-        assert isinstance(point, WindowPoint)
-        return point, converged
+        return here.advanced(here.inverse @ here.gradient) if distant else here
 
 
 @dataclass(frozen=True, eq=False)
@@ -247,13 +243,14 @@ class WindowPoint(Point):
         """The window moves with s - b, which adds sum tilt X (X - center)' to the information."""
         matrix, center, push = self.glm.matrix, self.center, self._by_threshold
         across = push - push[0] * center
-        symmetric = self._moving_information - (np.outer(push, center) + np.outer(center, across))
+        left, right = -np.array([push, center]).T, np.array([center, across]).T
         try:
-            inverse = matrix.invert(symmetric)
+            inverse = matrix.invert_sum(self._moving_information, left, right)
         except np.linalg.LinAlgError:  # far from a maximum, step as if the window stood still
             return self.inverse
         turn = inverse @ center
-        return inverse - np.outer(turn, across @ inverse) / max(1 + across @ turn, 0.1)
+        inverse -= np.outer(turn / max(1 + across @ turn, 0.1), across @ inverse)
+        return inverse
 
     @cached_property
     def regression(self) -> Regression:

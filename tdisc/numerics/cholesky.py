@@ -44,7 +44,9 @@ def invert_upper(upper: Array) -> Array:
 
 def jittered_inverse(gram: Array, diagonal: Array) -> Array:
     """With the jitter in proportion to `diagonal`."""
-    scale = 1 / np.sqrt(np.abs(diagonal) + 1e-200)
+    if diagonal.min(initial=0) < 0:
+        raise np.linalg.LinAlgError("The Gram matrix is not positive definite.")
+    scale = 1 / np.sqrt(diagonal + 1e-200)
     unit = gram * scale
     unit *= scale[:, None]
     unit.flat[:: len(unit) + 1] += JITTER

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -152,9 +153,12 @@ class Point:
         return matrix.invert(self.information + matrix[rows].gram(added)) @ self.gradient
 
 
+P = TypeVar("P", bound=Point)
+
+
 def newton(
-    here: Point, tolerance: float, steps: int = _STEPS, stepper: Array | None = None
-) -> tuple[Point, bool]:
+    here: P, tolerance: float, steps: int = _STEPS, stepper: Array | None = None
+) -> tuple[P, bool]:
     """Step until the distance left, in squared standard errors, is below `tolerance`.
 
     A Jacobian is most of a step's cost. So the last one judges that distance, and is kept if it
@@ -163,7 +167,7 @@ def newton(
     for _ in range(steps):
         stepper = here.stepper if stepper is None else stepper
         step = stepper @ here.gradient
-        before, here = abs(step @ here.gradient), here.advanced(step)
+        before, here = abs(step @ here.gradient), cast(P, here.advanced(step))
         left, goal = abs(here.gradient @ stepper @ here.gradient), tolerance * here.dispersion
         if left < goal:
             return here, True

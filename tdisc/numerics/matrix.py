@@ -78,6 +78,10 @@ class Matrix(ABC):
         inverse[free] = jittered_inverse(gram[free], gram.diagonal()[self.free])
         return inverse
 
+    def invert_sum(self, gram: Array, left: Array, right: Array) -> Array:
+        """`invert` for gram + left right', which is symmetric. Those two have few columns."""
+        return self.invert(gram + left @ right.T)
+
     def runaway(self, y: Array, highest: float) -> Array:
         """A theta that is -1 on the levels where `y` is always 0, and 1 where it is `highest`.
 

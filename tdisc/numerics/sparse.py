@@ -175,6 +175,19 @@ class Sparse(Matrix):
         inverse[wide, wide] += 1 / own
         return inverse
 
+    def invert_sum(self, gram: Array, left: Array, right: Array) -> Array:
+        """By Woodbury's identity, since the sum's own blocks are not diagonal."""
+        try:
+            inverse = self.invert(gram)
+        except np.linalg.LinAlgError:
+            return super().invert_sum(gram, left, right)
+        turned = right.T @ inverse
+        core = np.eye(len(turned)) + turned @ left
+        if np.linalg.eigvals(core).real.min() <= 0:
+            raise np.linalg.LinAlgError("The sum is not positive definite.")
+        inverse -= inverse @ left @ np.linalg.solve(core, turned)
+        return inverse
+
     @cached_property
     def _split(self) -> tuple[Array, Array]:
         """The free columns of the widest band, and the other free ones."""

@@ -15,8 +15,7 @@ from tdisc.methods.lda import LdaEstimate
 from tdisc.methods.regressions import Regression, RegressionEstimate
 from tdisc.methods.smoothed import Smoothed
 from tdisc.methods.smoothed.method import PILOT_ROWS
-from tdisc.methods.smoothed.windowed import WindowedEstimate
-from tdisc.methods.smoothing.rows import Problem
+from tdisc.methods.smoothed.windowed import WindowedEstimate, best_basin
 from tdisc.methods.window import base_model
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.cholesky import root
@@ -88,8 +87,7 @@ def _checked(method: Regression, rows: Sample) -> Glm:
 def _smoothed(source: Source, method: Smoothed, tau: float, seed: int) -> Solved:
     standing = source.standing
     few, effect = thinned(source, PILOT_ROWS if source.n > 2 * PILOT_ROWS else source.n)
-    problem = replace(Problem.whitened(standing, tau), sample=few, gain=few.gain)
-    best, rivalled = method.basin(problem, tau, seed)
+    best, rivalled = best_basin(few, tau, seed)
     window = WholeWindow(**vars(best.window.enlarged(few, standing, effect / source.n)))
     return method.solved(standing, WholeGlm.of(source, base_model), window, best, rivalled)
 

@@ -74,12 +74,7 @@ class WholeWindow(Window):
     """A window on the pilot's rows that solves the equations of all the rows."""
 
     def fit(
-        self,
-        glm: Glm,
-        start: Array,
-        tolerance: float,
-        stepper: Array | None = None,
-        distant: bool = False,
+        self, glm: Glm, start: Array, tolerance: float, distant: bool = False
     ) -> tuple[WindowPoint, bool]:
         assert isinstance(glm, WholeGlm)
         # Steps on the pilot cost no pass, so they go first, as far as its own noise allows.
@@ -87,10 +82,7 @@ class WholeWindow(Window):
             glm.model(glm.source.standing), start, glm.source.n / len(glm.y), distant=distant
         )
         start = near.theta if settled else start
-        here = _WholePoint.at(self, glm, start, glm.matrix @ start)
-        point, settled = newton(here, SETTLED)
-        assert isinstance(point, WindowPoint)
-        return point, settled
+        return newton(_WholePoint.at(self, glm, start, glm.matrix @ start), SETTLED)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,10 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from frames import FORMULA, logit_frame
+from scipy.stats import norm
 
 import tdisc
 from tdisc.core.parallel import Workers
 from tdisc.inference.resampling import resample
+from tdisc.inference.threshold import without_coefficients
 
 DATA = logit_frame(3000)
 
@@ -128,3 +130,20 @@ def test_the_bootstrap_of_a_mean_has_the_textbook_variance():
 def test_bad_arguments_are_refused(options, cause):
     with pytest.raises(tdisc.TdiscError, match=cause):
         tdisc.fit(FORMULA, DATA[:200], **options)
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+def test_the_plain_maximisers_bootstrap_agrees_with_its_sandwich(standardize):
+    options = {"bandwidth": 1, "correct_bias": False, "standardize": standardize, "tau": 0.2}
+    drawn = tdisc.fit(FORMULA, DATA, cov_type="bootstrap", replicates=150, **options)
+    np.testing.assert_allclose(drawn.bse, tdisc.fit(FORMULA, DATA, **options).bse, rtol=0.25)
+
+
+def test_a_threshold_without_coefficients_has_a_quantiles_variance():
+    score = np.random.default_rng(0).normal(size=200_000)
+    textbook = 0.1 * 0.9 / len(score) / norm.pdf(norm.isf(0.1)) ** 2
+    found = without_coefficients(score, 0.1, np.ones(len(score)), None)
+    assert np.sqrt(found) == pytest.approx(np.sqrt(textbook), rel=0.15)
+    pairs = np.arange(len(score)).repeat(2)
+    doubled = without_coefficients(score.repeat(2), 0.1, np.ones(len(pairs)), pairs)
+    assert np.sqrt(doubled) == pytest.approx(np.sqrt(textbook), rel=0.15)

@@ -17,7 +17,6 @@ from tdisc.numerics.glm import Glm
 from tdisc.numerics.kernels import KERNELS
 
 PILOT_ROWS = 15_000  # per stratum
-_SEARCHED_COLUMNS = 100  # with more, whatever a search finds is noise
 _PLAIN_COLUMNS = 1000  # the plain maximiser searches all the columns, whitened and in full
 _WIDEST_PLAIN = 1.0  # standard deviations; a wider kernel only biases the plain maximiser
 
@@ -76,15 +75,16 @@ class Smoothed(Method):
             )
 
     def fit(self, sample: Sample, tau: float, seed: int) -> WindowedEstimate | Maximiser:
-        problem, kernel = Problem.whitened(sample, tau), KERNELS[self.kernel]
-        pilot = problem.thinned(PILOT_ROWS) if sample.n > 2 * PILOT_ROWS else problem
+        few = sample.thinned(PILOT_ROWS) if sample.n > 2 * PILOT_ROWS else sample
         if self.is_windowed:
-            best, rivalled = self.basin(pilot, tau, seed)
+            best, rivalled = best_basin(few, tau, seed)
             glm, window = best.glm, best.window
-            if pilot is not problem:
-                window = window.enlarged(pilot.sample, sample, design_effect(sample) / sample.n)
+            if few is not sample:
+                window = window.enlarged(few, sample, design_effect(sample) / sample.n)
                 glm = base_model(sample)
             return self.solved(sample, glm, window, best, rivalled)
+        problem, kernel = Problem.whitened(sample, tau), KERNELS[self.kernel]
+        pilot = replace(problem, sample=few, gain=few.gain)
         maxima = search.search(pilot, seed)
         h = self.bandwidth
         if h is None:
@@ -93,11 +93,6 @@ class Smoothed(Method):
             if not self.standardize:
                 h *= spread(sample, coef) / (float(np.linalg.norm(coef)) or 1.0)
         return maximise(problem, pilot, maxima, h, self.kernel, self.standardize)
-
-    def basin(self, pilot: Problem, tau: float, seed: int) -> tuple[WindowPoint, bool]:
-        """The best solution on few enough rows to search, and whether it has a rival."""
-        found = search.search(pilot, seed) if 0 < pilot.basis.shape[1] <= _SEARCHED_COLUMNS else []
-        return best_basin(pilot.sample, tau, [pilot.basis @ rule.a for rule in found])
 
     def solved(
         self, sample: Sample, glm: Glm, window: Window, best: WindowPoint, rivalled: bool

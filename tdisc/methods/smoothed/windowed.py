@@ -10,11 +10,14 @@ from tdisc.core.scorers import Linear
 from tdisc.methods import separation
 from tdisc.methods.base import Estimate
 from tdisc.methods.contest import Contest, spread
+from tdisc.methods.smoothing.rows import Problem
+from tdisc.methods.smoothing.search import search
 from tdisc.methods.window import Window, WindowPoint, base_model
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.equations import Equations
-from tdisc.numerics.glm import Glm
+from tdisc.numerics.glm import Glm, newton
 
+_SEARCHED_COLUMNS = 100  # with more, whatever a search finds is noise
 _SAME = 0.7  # the cosine above which two directions share a basin
 # Tolerances, in squared standard errors. On a large sample a step is dear, and they are tiny.
 _ROUGH = 0.01  # enough to compare solutions, and for a resample
@@ -52,15 +55,13 @@ class WindowedEstimate(Estimate):
 
     def reweighted(self, resample: Sample, rows: Array) -> "WindowedEstimate":
         """It starts from this fit's solution and Jacobian, and keeps its window."""
-        glm, window = self.point.glm, self.point.window
+        full, glm, window = self.point, self.point.glm, self.point.window
         counted = resample.w * (len(glm.w) / len(rows))
         w = glm.w[rows] * (counted / window.counted[rows])
-        point, converged = replace(window, variances=window.variances[rows], counted=counted).fit(
-            Glm(glm.matrix[rows], glm.y[rows], w, glm.family),
-            self.point.theta,
-            _ROUGH,
-            self.point.stepper,
-        )
+        glm = Glm(glm.matrix[rows], glm.y[rows], w, glm.family)
+        window = replace(window, variances=window.variances[rows], counted=counted)
+        start = WindowPoint.at(window, glm, full.theta, full.index[rows], full.boundary.b)
+        point, converged = newton(start, _ROUGH, stepper=full.stepper)
         intercept, *coef = glm.matrix.uncentered(point.theta)
         scorer = Linear(np.array(coef))
         return replace(self, scorer=scorer, intercept=intercept, converged=converged, point=point)
@@ -79,8 +80,8 @@ class WindowedEstimate(Estimate):
         return {"Bandwidth": f"{self.bandwidth:.3g} (score sd)", "Kernel": self.kernel}
 
 
-def best_basin(sample: Sample, tau: float, maxima: list[Array]) -> tuple[WindowPoint, bool]:
-    """Solve from the regression with no window, then from the search's distant `maxima`.
+def best_basin(sample: Sample, tau: float, seed: int) -> tuple[WindowPoint, bool]:
+    """Solve from the regression with no window, then from the search's distant maxima.
 
     Returns the best solution, and whether a quite different one is about as good.
     """
@@ -94,12 +95,20 @@ def best_basin(sample: Sample, tau: float, maxima: list[Array]) -> tuple[WindowP
         """A near neighbour never does, or noise would toss samples between the two."""
         return contest.cosine(coef, here) < _SAME and contest.lead(here, coef) < 1
 
+    maxima = _searched(sample, tau, seed)
     window = replace(default, h=default.h * _NARROWED)
     solved = (window.fit(glm, _start(glm, sample, tau, c), _ROUGH) for c in maxima if contends(c))
     found = [point for point, converged in solved if converged and contends(point.theta[1:])]
     best = max([home, *found], key=lambda point: contest.excess(point.theta[1:])) if found else home
     others = (point for point in (home, *found) if point is not best)
     return best, any(contest.is_rival(best.theta[1:], point.theta[1:]) for point in others)
+
+
+def _searched(sample: Sample, tau: float, seed: int) -> list[Array]:
+    if not 0 < len(sample.tame_moments.independent) <= _SEARCHED_COLUMNS:
+        return []
+    problem = Problem.whitened(sample, tau)
+    return [problem.basis @ rule.a for rule in search(problem, seed)]
 
 
 def _start(glm: Glm, sample: Sample, tau: float, coef: Array) -> Array:
