@@ -10,10 +10,10 @@ from tdisc.numerics.sphere import P
 
 def distinct(values: Array, directions: Array, cosine: float, most: int) -> list[int]:
     """Positions of the best directions, leaving out any within `cosine` of a better one."""
-    ranked, kept = np.argsort(-values, kind="stable"), list[int]()
-    while len(ranked) and len(kept) < most:
-        kept.append(int(ranked[0]))
-        ranked = ranked[1:][directions[ranked[1:]] @ directions[ranked[0]] < cosine]
+    close, kept = (directions @ directions.T >= cosine).tolist(), list[int]()
+    for i in np.argsort(-values, kind="stable").tolist():
+        if len(kept) < most and not any(close[i][j] for j in kept):
+            kept.append(i)
     return kept
 
 

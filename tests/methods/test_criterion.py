@@ -6,7 +6,7 @@ from frames import logit_frame
 from scipy.integrate import quad
 
 from tdisc.core.sample import Sample
-from tdisc.methods.smoothing.criterion import Point
+from tdisc.methods.smoothing.criterion import Point, ascend, ascend_near
 from tdisc.methods.smoothing.rows import Problem, Rule
 from tdisc.numerics.kernels import KERNELS
 
@@ -45,3 +45,13 @@ def test_gradient_and_hessian_with_the_threshold_profiled_out(name, tau):
     np.testing.assert_allclose(slopes(lambda a: point(a).value, A), gradient, atol=1e-5)
     np.testing.assert_allclose(slopes(lambda a: point(a).gradient, A), hessian, atol=1e-4)
     np.testing.assert_allclose(slopes(lambda a: point(a).rule.b, A), center, atol=1e-6)
+
+
+def test_an_ascent_that_leaves_the_boundarys_rows_takes_more():
+    data = logit_frame(25_000)
+    problem = Problem.whitened(Sample.of(data[["x1", "x2", "x3"]].to_numpy(), data.y), 0.2)
+    kernel, start = KERNELS["gaussian"], Rule(np.array([0.6, 0.0, 0.8]), -1.0)
+    near, converged = ascend_near(problem, kernel, 0.15, start, 1e-6, kernel.reach * 0.15)
+    whole = ascend(problem.all_rows, kernel, 0.15, start)[0]
+    assert converged and len(near.rows.w) < 25_000
+    np.testing.assert_allclose(near.direction, whole.direction, atol=1e-3)

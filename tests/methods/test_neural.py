@@ -153,3 +153,11 @@ def test_thinning_the_common_class_keeps_most_of_the_evidence():
     assert evidence_weights(sample.thinned(1000), LOGISTIC).sum() == pytest.approx(
         expected, rel=0.01
     )
+
+
+def test_too_few_clusters_to_hold_out_are_ignored():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 2))
+    sample = Sample.of(x, np.abs(x[:, 0]) > 1, groups=np.arange(300) % 3)
+    score = make_method("neural").fit(sample, 0.2, 0).scorer(x)
+    assert tdisc.precision_at(sample.y, score, 0.2) > 0.95

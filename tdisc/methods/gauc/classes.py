@@ -7,7 +7,7 @@ import numpy as np
 
 from tdisc.core.sample import Sample
 from tdisc.methods.gauc.pairs import Pairs
-from tdisc.numerics.arrays import Array, blocks, gram
+from tdisc.numerics.arrays import Array, cross_products, gram
 from tdisc.numerics.moments import Moments
 from tdisc.numerics.sphere import unit
 
@@ -93,12 +93,8 @@ def class_shares(y: Array, w: Array) -> Array:
 
 
 def _within(x: Array, y: Array, share: Array) -> Moments:
-    origin = x[np.argmax(share)]  # keeps a constant column's mean exact
-    means = np.zeros((2, x.shape[1]))
-    for block in blocks(*x.shape):
-        means += (np.array([1 - y[block], y[block]]) * share[block]) @ (x[block] - origin)
-    middle, gap = origin + means.mean(axis=0), means[1] - means[0]
-    within = gram(x, share, middle) - (1 - _BETWEEN) / 2 * np.outer(gap, gap)
-    moments = Moments(middle, within)
+    pooled = Moments.of(x, share)
+    middle, gap = pooled.mean, cross_products(x, share * (2 * y - 1), pooled.mean) * pooled.varies
+    moments = Moments(middle, 2 * pooled.cov - (1 - _BETWEEN) / 2 * np.outer(gap, gap))
     # A fold in which no column varies still needs a direction, and any will do.
     return moments if moments.varies.any() else Moments(middle, np.diag(1 + middle**2))
