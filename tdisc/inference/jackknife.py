@@ -14,7 +14,7 @@ from tdisc.numerics.equations import Regression
 from tdisc.numerics.matrix import Matrix
 
 _ALONE = 0.999  # a unit with this leverage decides a direction, and cannot be left out of it
-_MANY = 100  # clusters; with more, a series for all is quicker than a solve for each
+_MANY = 100  # clusters or columns; with more, a series for all is quicker than a solve for each
 _TERMS, _TOLERANCE = 8, 1e-6
 
 
@@ -33,7 +33,7 @@ def cluster_scores(regression: Regression, sums: Sums, groups: Array) -> Sums:
     """`sums`, which are clusters by equations, adjusted."""
     matrix, inverse, curvature = regression.matrix, regression.inverse, regression.curvature
     adjusted, left = sums, np.arange(sums.shape[0])
-    if len(left) > _MANY:
+    if max(sums.shape) > _MANY:
         summed = matrix.group_sums if isinstance(sums, np.ndarray) else matrix.compact_sums
         moves = times(sums, inverse)
         size = np.abs(dots(moves, sums))
