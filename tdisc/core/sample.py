@@ -165,6 +165,17 @@ class Sample:
         """Each row's hat value in least squares, per unit of its weight."""
         return self.matrix.quadratic(self.inverse)
 
+    def shares_every_direction(self, members: Array, least: float) -> bool:
+        """Whether these rows, and the others, have over `least` of each direction's squares."""
+        rows, whole = np.flatnonzero(members), self.gram
+        own = self.matrix[rows].gram(self.tame_w[rows])
+        try:
+            self.matrix.invert(own - least * whole)
+            self.matrix.invert((1 - least) * whole - own)
+        except np.linalg.LinAlgError:
+            return False
+        return True
+
     @property
     def family(self) -> Family:
         """The model that gives a score its natural scale: log odds, or the gain's units."""

@@ -14,6 +14,7 @@ from tdisc.numerics.equations import Regression
 from tdisc.numerics.matrix import Matrix
 
 _ALONE = 0.999  # a unit with this leverage decides a direction, and cannot be left out of it
+_NOTHING = 1e-7  # the other units' share of a direction that rests on one
 _MANY = 100  # clusters or columns; with more, a series for all is quicker than a solve for each
 _TERMS, _TOLERANCE = 8, 1e-6
 
@@ -79,7 +80,10 @@ def resting_on_one(sample: Sample, groups: Array | None, leverage: Array) -> Arr
     """
     totals = leverage if groups is None else np.bincount(groups, leverage)
     suspects = np.flatnonzero(totals > 0.99)
-    if not len(suspects):
+    # If two halves of the clusters each show every direction, none rests on one cluster.
+    if not len(suspects) or (
+        groups is not None and sample.shares_every_direction(groups % 2 == 0, _NOTHING)
+    ):
         return np.zeros(sample.p + 1, dtype=bool)
     matrix, w, inverse = sample.matrix, sample.tame_w, sample.inverse
     groups = np.arange(sample.n) if groups is None else groups
@@ -88,9 +92,9 @@ def resting_on_one(sample: Sample, groups: Array | None, leverage: Array) -> Arr
     units = np.searchsorted(suspects, groups[rows])
     sums = matrix[rows].group_sums(w[rows], units)
     moves = sums @ inverse
-    has_dummy = np.vecdot(moves, sums) > (1 - 1e-7) * np.bincount(units, w[rows])
+    has_dummy = np.vecdot(moves, sums) > (1 - _NOTHING) * np.bincount(units, w[rows])
     directions = [moves[has_dummy].T]
     for rows in _members(groups, suspects[totals[suspects] - has_dummy > 0.99]):
         lift, own, axes, leverage = _hat(matrix[rows], w[rows], inverse)
-        directions.append((lift @ inverse).T @ (own @ axes[:, leverage > 1 - 1e-7]))
+        directions.append((lift @ inverse).T @ (own @ axes[:, leverage > 1 - _NOTHING]))
     return matrix.involves(np.hstack(directions), sample.tame_moments.sd)

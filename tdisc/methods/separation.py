@@ -91,14 +91,6 @@ def unbounded_log_odds(sample: Sample) -> Array:
 
 def _has_pure_level(sample: Sample) -> bool:
     """Whether a combination of columns is constant in one class. That is quicker than a logit."""
-    matrix = sample.matrix
-    if matrix.runaway(sample.y, 1.0).any():
+    if sample.matrix.runaway(sample.y, 1.0).any():
         return True
-    rarer = np.flatnonzero(sample.y == (sample.rate < 0.5))
-    whole, own = sample.gram, matrix[rarer].gram(sample.tame_w[rarer])
-    try:  # each class has over 1e-9 of the sum of squares in every direction
-        matrix.invert(own - 1e-9 * whole)
-        matrix.invert((1 - 1e-9) * whole - own)
-    except np.linalg.LinAlgError:
-        return True
-    return False
+    return not sample.shares_every_direction(sample.y == (sample.rate < 0.5), 1e-9)

@@ -117,17 +117,6 @@ class Window:
         h = _width(_largest_clump(sample), kurtosis) * np.sqrt(unit * error)
         return cls(tau, float(h), unit, np.abs(glm.matrix.quadratic(cov)), sample.w)
 
-    def enlarged(self, subsample: Sample, sample: Sample, variance: float) -> "Window":
-        """From a window for a subsample, the window for the whole sample.
-
-        `variance` is the whole's design effect over its number of rows. A row's own variance
-        goes with its leverage, which also shows the levels that the subsample lacks.
-        """
-        ratio = variance / (design_effect(subsample) / subsample.n)
-        usual = np.median(self.variances / subsample.leverage) / subsample.tame_w.sum()
-        variances = sample.leverage * (ratio * usual * sample.tame_w.sum())
-        return Window(self.tau, self.h * ratio**0.25, self.unit, variances, sample.w)
-
     @cached_property
     def inverse_widths(self) -> Array:
         return self.kernel.width / np.sqrt(self.h**2 + _ROW_WIDTH**2 * self.variances)
@@ -261,6 +250,17 @@ class WindowPoint(Point):
         excess = window.counted * (expit((self.index - boundary.b) / boundary.g) - window.tau)
         push = self.stepper @ self._by_threshold / max(boundary.density.sum(), 1 / window.unit)
         return [Equations(self.stepper, regression=self.regression), Equations.single(push, excess)]
+
+    def enlarged(self, subsample: Sample, sample: Sample, variance: float) -> Window:
+        """From this solution for a subsample, the window for the whole sample.
+
+        `variance` is the whole's design effect over its number of rows. A row's own variance
+        goes with its leverage, which also shows the levels that the subsample lacks.
+        """
+        window, ratio = self.window, variance / (design_effect(subsample) / subsample.n)
+        usual = metrics.threshold(window.variances / subsample.leverage, 0.5, self.weight)
+        variances = sample.leverage * (ratio * usual * sample.tame_w.sum() / subsample.tame_w.sum())
+        return Window(window.tau, window.h * ratio**0.25, window.unit, variances, sample.w)
 
     def advanced(self, step: Array) -> "WindowPoint":
         """The equations have no objective, so a step is kept short, and halved if it overshoots."""

@@ -88,7 +88,7 @@ def _smoothed(source: Source, method: Smoothed, tau: float, seed: int) -> Solved
     standing = source.standing
     few, effect = thinned(source, PILOT_ROWS if source.n > 2 * PILOT_ROWS else source.n)
     best, rivalled = best_basin(few, tau, seed)
-    window = WholeWindow(**vars(best.window.enlarged(few, standing, effect / source.n)))
+    window = WholeWindow(**vars(best.enlarged(few, standing, effect / source.n)))
     return method.solved(standing, WholeGlm.of(source, base_model), window, best, rivalled)
 
 

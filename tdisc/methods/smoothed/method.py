@@ -80,7 +80,7 @@ class Smoothed(Method):
             best, rivalled = best_basin(few, tau, seed)
             glm, window = best.glm, best.window
             if few is not sample:
-                window = window.enlarged(few, sample, design_effect(sample) / sample.n)
+                window = best.enlarged(few, sample, design_effect(sample) / sample.n)
                 glm = base_model(sample)
             return self.solved(sample, glm, window, best, rivalled)
         problem, kernel = Problem.whitened(sample, tau), KERNELS[self.kernel]
