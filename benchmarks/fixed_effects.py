@@ -95,23 +95,26 @@ def cases():
             yield against(f"{name}: {case}", ours, partial(glum, frame, groups), repeats=3)
 
 
-def at_scale(job, options):
+def at_scale(job, firms, options):
     warnings.simplefilter("ignore")
-    frame = panel(1_000_000, firms=2951)
+    frame = panel(1_000_000, firms=firms)
     spent = clocked(partial(job, frame, ABSORBED, **options))
     return spent, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9  # Linux's unit
 
 
 def memory():
-    for case, job, options in (
-        ("logit with errors", errors, {"method": "logit"}),
-        ("logit with errors, clustered by firm", errors, {"method": "logit", "groups": "firm"}),
-        ("lda with errors", errors, {"method": "lda"}),
-        ("smoothed with errors", errors, {}),
-        ("smoothed and `summary()`", summary, {}),
+    for case, job, firms, options in (
+        ("logit with errors", errors, 2951, {"method": "logit"}),
+        ("the same, clustered by firm", errors, 2951, {"method": "logit", "groups": "firm"}),
+        ("lda with errors", errors, 2951, {"method": "lda"}),
+        ("smoothed with errors", errors, 2951, {}),
+        ("the same, clustered by firm and region", errors, 2951, {"groups": ["firm", "region"]}),
+        ("smoothed and `summary()`", summary, 2951, {}),
+        ("5,000 columns: logit with errors", errors, 4946, {"method": "logit"}),
+        ("5,000 columns: smoothed with errors", errors, 4946, {}),
     ):
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-            spent, peak = fresh.submit(at_scale, job, options).result()
+            spent, peak = fresh.submit(at_scale, job, firms, options).result()
         yield {"case": case, "time": shown(spent), "the process's peak": f"{peak:.2f} GB"}
 
 

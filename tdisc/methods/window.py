@@ -191,7 +191,7 @@ class WindowPoint(Point):
         boundary, kernel = window.boundary(index, guess), window.kernel
         peak = float(kernel.derivatives(np.zeros(1))[0][0])
         residual, curvature, weight, tilt = (np.empty(len(index)) for _ in range(4))
-        for block in blocks(len(index), 20):
+        for block in blocks(len(index), 12):
             slope, bend = glm.family.derivatives(glm.y[block], index[block])
             narrowness, w = window.inverse_widths[block], glm.w[block] / peak
             density, change = kernel.derivatives((index[block] - boundary.b) * narrowness)

@@ -11,10 +11,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-_BLOCK_CELLS = 320_000  # a block stays in the cache
-# BLAS's threads only hinder one another on the square of a few columns. So that is taken in runs
-# of rows, each with too few multiplications to be shared out.
-_RUN, _ONE_THREAD = 256, 400_000
+_BLOCK_CELLS = 200_000  # a block stays in the cache
+_FEW_COLUMNS = 26  # so few are quicker one by one than in a matrix product, which threads badly
 
 
 def blocks(rows: int, columns: int) -> Iterator[slice]:
@@ -54,26 +52,19 @@ def with_constant(x: Array, center: Array | float) -> Array:
     return columns
 
 
-def _squared(columns: Array) -> Array:
-    """A matrix times its own transpose, for which BLAS takes half the time of another product."""
-    count, length = columns.shape
-    if not _RUN * count**2 <= _ONE_THREAD < length * count**2:
-        return columns @ columns.T
-    runs, rest = columns[:, length % _RUN :], columns[:, : length % _RUN]
-    runs = runs.reshape(count, -1, _RUN).swapaxes(0, 1)
-    return (runs @ runs.mT).sum(axis=0) + rest @ rest.T
-
-
 def bordered_gram(x: Array, w: Array, center: Array | float) -> Array:
     """The sum of w (1, x - center)(1, x - center)' over the rows. `w` may be negative."""
     total = np.zeros((x.shape[1] + 1,) * 2)
     for block in blocks(*x.shape):
-        columns = with_constant(x[block], center)
-        columns *= np.sqrt(np.abs(w[block]))
-        total += _squared(columns)
-        if (below := w[block] < 0).any():
-            total -= 2 * _squared(columns.compress(below, axis=1))
-    return total
+        columns, weight = with_constant(x[block], center), w[block]
+        if len(columns) <= _FEW_COLUMNS:
+            for j, column in enumerate(columns):
+                total[j, j:] += columns[j:] @ (column * weight)
+        else:  # BLAS takes half the time for a matrix times its own transpose
+            columns *= np.sqrt(np.abs(weight))
+            negative = columns.compress(weight < 0, axis=1)
+            total += columns @ columns.T - 2 * (negative @ negative.T)
+    return np.where(np.tri(len(total), dtype=bool), total.T, total)
 
 
 def gram(x: Array, w: Array, center: Array | float = 0.0) -> Array:

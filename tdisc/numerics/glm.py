@@ -33,7 +33,7 @@ class Glm:
     def at(self, theta: Array, index: Array | None = None) -> "Point":
         index = self.matrix @ theta + self.offset if index is None else index
         residual, curvature = np.empty(len(index)), np.empty(len(index))
-        for block in blocks(len(index), 20):
+        for block in blocks(len(index), 12):
             slope, bend = self.family.derivatives(self.y[block], index[block])
             np.multiply(slope, self.w[block], out=residual[block])
             np.multiply(bend, self.w[block], out=curvature[block])
@@ -86,7 +86,7 @@ class Point:
     @cached_property
     def information(self) -> Array:
         information = self.glm.matrix.gram(self.curvature)
-        information[np.diag_indices_from(information)] += self.glm.ridge
+        information.flat[:: len(information) + 1] += self.glm.ridge
         return information
 
     @cached_property
@@ -111,7 +111,7 @@ class Point:
     @cached_property
     def loss(self) -> float:
         glm = self.glm
-        parts = blocks(len(glm.y), 20)
+        parts = blocks(len(glm.y), 12)
         total = sum(glm.w[b] @ glm.family.loss(glm.y[b], self.index[b]) for b in parts)
         return float(total + (glm.ridge * self.theta) @ self.theta / 2)
 
