@@ -30,7 +30,7 @@ def calls_of(thing, with_members):
     if inspect.isfunction(thing):
         yield thing
     elif inspect.ismodule(thing):
-        for name in getattr(thing, "__all__", public(thing)):
+        for name in sorted(getattr(thing, "__all__", public(thing))):
             if hasattr(thing, "__all__") or inspect.getmodule(getattr(thing, name)) is thing:
                 yield from calls_of(getattr(thing, name), True)
     elif inspect.isclass(thing) and with_members:
