@@ -7,6 +7,7 @@ from tdisc.errors import TdiscError, check_share
 from tdisc.numerics.arrays import Array
 
 _ROUNDING = 1e-12  # 0.07 * 100 is a hair above 7
+_BAND, _WIDEST_BAND = 1.5, 0.9  # the band always ends short of the first row and the last
 
 
 def threshold(score: Array, tau: float, w: Array) -> float:
@@ -32,6 +33,12 @@ def selection(score: Array, tau: float, w: Array) -> Array:
     tied = score == cut
     selected[tied] = min(1.0, (tau * w.sum() - w @ selected) / w[tied].sum())
     return selected
+
+
+def boundary_band(tau: float, n: int) -> float:
+    """The share of the rows on each side of the threshold over which to take a mean there."""
+    room = min(tau, 1 - tau)
+    return room * min(_WIDEST_BAND, _BAND * (room * n) ** -0.25)
 
 
 def value(gain: Array, score: Array, tau: float, w: Array) -> float:

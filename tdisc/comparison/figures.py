@@ -122,9 +122,8 @@ def value_part(judge: Judge, held: HeldOut, tau: float) -> Part:
     it counts for its gain less lambda. That is how the estimated threshold enters.
     """
     gain, w, ranks = judge.gain, judge.w, held.ranks
-    cut, room = held.cut(tau, w), min(tau, 1 - tau)
+    cut, half = held.cut(tau, w), metrics.boundary_band(tau, len(w))
     figure = judge.mean(ranks.selection(cut))
-    half = room * min(0.9, 1.5 * (room * len(w)) ** -0.25)
     boundary = w * (ranks.selection(cut + half) - ranks.selection(cut - half))
     level = boundary @ gain / boundary.sum() if judge.noise and boundary.any() else figure.value
     influence = (figure.weight - w) * (figure.value - level) + figure.influence

@@ -14,6 +14,7 @@ from tdisc.numerics.bands import Banded
 _ROWS = 20_000
 _REPEATS = 3
 _CELLS = 1e8  # scored in all; wide designs get one repeat, then fewer rows
+_FEWEST_SELECTED = 50  # rows, below which a value is too noisy to show a loss
 
 
 def value_lost(
@@ -22,7 +23,7 @@ def value_lost(
     """For each group of columns, the value lost when it is shuffled. `sample` has no cost."""
     rng = np.random.default_rng(seed)
     affordable = int(_CELLS / (len(terms) * sample.p))
-    rows = min(sample.n, _ROWS, max(affordable, int(50 / tau)))
+    rows = min(sample.n, _ROWS, max(affordable, int(_FEWEST_SELECTED / tau)))
     repeats = max(1, min(_REPEATS, affordable // rows))
     sample = sample.take(sample.order[rng.permutation(sample.n)[:rows]])
     whole = metrics.value(sample.gain, scorer(sample.x), tau, sample.w)

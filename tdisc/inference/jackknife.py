@@ -17,6 +17,7 @@ _ALONE = 0.999  # a unit with this leverage decides a direction, and cannot be l
 _NOTHING = 1e-7  # the other units' share of a direction that rests on one
 _MANY = 100  # clusters or columns; with more, a series for all is quicker than a solve for each
 _TERMS, _TOLERANCE = 8, 1e-6
+_SUSPECT = 0.99  # a unit's leverages sum to 1 if it decides a direction; this allows for rounding
 
 
 def _inflation(leverage: Array) -> Array:
@@ -79,7 +80,7 @@ def resting_on_one(sample: Sample, groups: Array | None, leverage: Array) -> Arr
     `leverage` then sums to 1 or more, under any weights.
     """
     totals = leverage if groups is None else np.bincount(groups, leverage)
-    suspects = np.flatnonzero(totals > 0.99)
+    suspects = np.flatnonzero(totals > _SUSPECT)
     # If two halves of the clusters each show every direction, none rests on one cluster.
     if not len(suspects) or (
         groups is not None and sample.shares_every_direction(groups % 2 == 0, _NOTHING)
@@ -94,7 +95,7 @@ def resting_on_one(sample: Sample, groups: Array | None, leverage: Array) -> Arr
     moves = sums @ inverse
     has_dummy = np.vecdot(moves, sums) > (1 - _NOTHING) * np.bincount(units, w[rows])
     directions = [moves[has_dummy].T]
-    for rows in _members(groups, suspects[totals[suspects] - has_dummy > 0.99]):
+    for rows in _members(groups, suspects[totals[suspects] - has_dummy > _SUSPECT]):
         lift, own, axes, leverage = _hat(matrix[rows], w[rows], inverse)
         directions.append((lift @ inverse).T @ (own @ axes[:, leverage > 1 - _NOTHING]))
     return matrix.involves(np.hstack(directions), sample.tame_moments.sd)

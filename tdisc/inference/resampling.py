@@ -16,6 +16,8 @@ _BATCH = 25  # replicates per task, so that the sample is shipped rarely
 
 #: From a resample and its rows' places in the sample to a vector, or None if the fit fails.
 Statistic = Callable[[Sample, Array], Array | None]
+_SUBSAMPLE_POWER = 0.8  # a subsample must grow with the sample, yet become a small part of it
+_RARER_PER_COLUMN = 15  # with fewer rows of the rarer class, a subsample's fit is mostly noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +40,12 @@ class Replicates:
 def subsample_size(sample: Sample, units: int, rate: float) -> int:
     """Half the units for a smooth statistic, whose bandwidth would not suit far fewer.
 
-    Otherwise units^0.8, raised towards half until the rarer class has 15 rows a column.
+    Otherwise fewer, but raised towards half until the rarer class has enough rows.
     """
     if rate == 0.5:
         return max(1, units // 2)
     rarer = sample.n - np.bincount(sample.stratum).max() or sample.n
-    wanted = max(units**0.8, units * 15 * sample.p / rarer)
+    wanted = max(units**_SUBSAMPLE_POWER, units * _RARER_PER_COLUMN * sample.p / rarer)
     return max(1, int(min(wanted, units / 2)))
 
 

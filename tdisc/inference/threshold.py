@@ -16,7 +16,7 @@ def quantile_terms(score: Array, tau: float, w: Array) -> tuple[Array, Array]:
     shares = w * (metrics.selection(score, tau, w) - tau) / w.sum()
     reach = min(1.96 * np.sqrt(tau * (1 - tau) * (w @ w)) / w.sum(), 0.9 * room)
     gap = max(abs(metrics.threshold(score, tau + side, w) - cut) for side in (reach, -reach))
-    half = room * min(0.9, 1.5 * (room * len(score)) ** -0.25)  # a mean row needs more rows
+    half = metrics.boundary_band(tau, len(score))  # a mean row needs more rows
     low, high = (metrics.threshold(score, share, w) for share in (tau + half, tau - half))
     near = w * ((score >= low) & (score <= high))
     return shares * gap / reach, near / near.sum()

@@ -20,6 +20,7 @@ _FRAGILE = (
     "QDA gives no standard errors here: {} among the {}, so intervals would be too short. For "
     "intervals, add squares and products to method='logit' or 'smoothed'."
 )
+_LEAST_LEFT = 0.01  # of 1 - leverage, so that a row which is alone in a direction stays finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,7 @@ class _Gaussian:
         u, average = self.precision @ d, self.keep * self.precision @ self.own_cov @ self.precision
         g = self.keep * f
         if leave_out:
-            g = g / np.maximum(1 - g * np.einsum("ij,ij->j", u, d), 0.01)
+            g = g / np.maximum(1 - g * np.einsum("ij,ij->j", u, d), _LEAST_LEFT)
         linear = u * (g / self.keep - g * (self.mean @ u)) + np.outer(average @ self.mean, f)
         products = (u[i] * (u * g)[j] - np.outer(average[i, j], f)) / (1 + (i == j))[:, None]
         return np.vstack([linear, products]).T

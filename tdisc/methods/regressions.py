@@ -22,6 +22,22 @@ class RegressionEstimate(Estimate):
     point: Point
     separated: separation.Separation | None
 
+    @classmethod
+    def at(
+        cls, point: Point, theta: Array, converged: bool, separated: separation.Separation | None
+    ) -> "RegressionEstimate":
+        matrix = point.glm.matrix
+        complete = separated is not None and separated.unbounded[matrix.free[1:]].all()
+        theta = matrix.uncentered(theta)
+        return cls(
+            scorer=Linear(theta[1:]),
+            intercept=None if complete else float(theta[0]),
+            converged=converged and not complete,
+            doubt=separation.COMPLETE if complete else None,
+            point=point,
+            separated=separated,
+        )
+
     def equations(self, sample: Sample, cov_type: str) -> list[Equations]:
         point, regression = self.point, self.point.regression
         if self.separated is not None:
@@ -62,18 +78,9 @@ class Regression(Method):
     def _solve(self, sample: Sample, start: Array | None) -> RegressionEstimate:
         point, converged = Glm(sample.matrix, sample.gain, sample.w, self.family).fit(start)
         separated = None if self.family is GAUSSIAN else separation.Separation.at(point, sample)
-        complete = separated is not None and separated.unbounded[sample.matrix.free[1:]].all()
         # One more step gives the last digits, and its Jacobian serves the sandwich.
         last = point.inverse @ point.gradient if separated is None else 0
-        theta = sample.matrix.uncentered(point.theta + last)
-        return RegressionEstimate(
-            scorer=Linear(theta[1:]),
-            intercept=None if complete else float(theta[0]),
-            converged=converged and not complete,
-            doubt=separation.COMPLETE if complete else None,
-            point=point,
-            separated=separated,
-        )
+        return RegressionEstimate.at(point, point.theta + last, converged, separated)
 
 
 @dataclass(frozen=True)

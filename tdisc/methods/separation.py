@@ -16,6 +16,7 @@ COMPLETE = (
     "The outcome is predicted perfectly (separation): there are no finite log odds, and a logit "
     "has no finite estimate."
 )
+_GLANCE = 20_000  # rows that are enough to tell a nearly perfect fit from an ordinary one
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +76,7 @@ def is_complete(sample: Sample, log_odds: Array) -> bool:
     if not sample.binary:
         return False
     null = LOGISTIC.loss(np.array(sample.rate), np.array(LOGISTIC.link(sample.rate)))
-    few = slice(None, None, 1 + sample.n // 20_000)
+    few = slice(None, None, 1 + sample.n // _GLANCE)
     loss = np.average(LOGISTIC.loss(sample.y[few], log_odds[few]), weights=sample.w[few])
     if loss > _NEARLY_PERFECT * null:
         return False

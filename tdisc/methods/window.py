@@ -37,6 +37,7 @@ _FLOOR = 0.15
 _NOISE_PER_UNIT = 3.0  # a row's noise in log odds at a usual rate; it gives an amount its unit
 _SHARPER = 8.0  # the threshold's logistic K is this much narrower than the window
 _LONGEST_STEP = 1.5  # windows by which a Newton step may move a row
+_OVERSHOT = 0.7  # a step is halved if it ends on this share of its first slope, reversed
 
 
 def base_model(sample: Sample) -> Glm:
@@ -129,8 +130,9 @@ class Window:
         """The threshold b that selects a share tau."""
         g, quota = min(self.h, self.unit) / _SHARPER, self.tau * self.counted.sum()
         b = metrics.threshold(index, self.tau, self.counted) if guess is None else guess
-        beyond = index >= b + 14 * g
-        rows = np.flatnonzero((index > b - 14 * g) & ~beyond)
+        reach = KERNELS["logistic"].reach * g
+        beyond = index >= b + reach
+        rows = np.flatnonzero((index > b - reach) & ~beyond)
         s, w, start = index[rows] / g, self.counted[rows], b
         quota -= self.counted @ beyond
         for _ in range(30):
@@ -191,7 +193,7 @@ class WindowPoint(Point):
         boundary, kernel = window.boundary(index, guess), window.kernel
         peak = float(kernel.derivatives(np.zeros(1))[0][0])
         residual, curvature, weight, tilt = (np.empty(len(index)) for _ in range(4))
-        for block in blocks(len(index), 12):
+        for block in blocks(len(index)):
             slope, bend = glm.family.derivatives(glm.y[block], index[block])
             narrowness, w = window.inverse_widths[block], glm.w[block] / peak
             density, change = kernel.derivatives((index[block] - boundary.b) * narrowness)
@@ -276,7 +278,7 @@ class WindowPoint(Point):
             theta, index = self.theta + length * step, self.index + length * move
             guess = self.boundary.b + length * shift
             there = self.at(self.window, self.glm, theta, index, guess)
-            if step @ there.gradient > -0.7 * abs(step @ self.gradient):
+            if step @ there.gradient > -_OVERSHOT * abs(step @ self.gradient):
                 break
             length /= 2
         return there

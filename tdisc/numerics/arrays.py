@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 _BLOCK_CELLS = 200_000  # a block stays in the cache
+_FEWEST_ROWS = 4096  # with fewer, numpy's overhead shows
+_TEMPORARIES = 12  # about as many vectors as a formula over the rows makes on its way
 _FEW_COLUMNS = 26  # so few are quicker one by one than in a matrix product, which threads badly
 
 
-def blocks(rows: int, columns: int) -> Iterator[slice]:
+def blocks(rows: int, columns: int = _TEMPORARIES) -> Iterator[slice]:
     """Consecutive row ranges that are small enough to work on in cache."""
-    step = max(_BLOCK_CELLS // max(columns, 1), 4096)
+    step = max(_BLOCK_CELLS // max(columns, 1), _FEWEST_ROWS)
     return (slice(start, start + step) for start in range(0, rows, step))
 
 

@@ -33,7 +33,7 @@ class Glm:
     def at(self, theta: Array, index: Array | None = None) -> "Point":
         index = self.matrix @ theta + self.offset if index is None else index
         residual, curvature = np.empty(len(index)), np.empty(len(index))
-        for block in blocks(len(index), 12):
+        for block in blocks(len(index)):
             slope, bend = self.family.derivatives(self.y[block], index[block])
             np.multiply(slope, self.w[block], out=residual[block])
             np.multiply(bend, self.w[block], out=curvature[block])
@@ -111,7 +111,7 @@ class Point:
     @cached_property
     def loss(self) -> float:
         glm = self.glm
-        parts = blocks(len(glm.y), 12)
+        parts = blocks(len(glm.y))
         total = sum(glm.w[b] @ glm.family.loss(glm.y[b], self.index[b]) for b in parts)
         return float(total + (glm.ridge * self.theta) @ self.theta / 2)
 

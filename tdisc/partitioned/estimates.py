@@ -67,16 +67,7 @@ def _regression(source: Source, method: Regression, tau: float, seed: int) -> So
         others = root(found.inverse)
         inverse = others @ np.linalg.pinv(others.T @ point.information @ others) @ others.T
         found = replace(found, inverse=inverse)
-    complete = found is not None and start.doubt is not None
-    theta = glm.matrix.uncentered(point.theta)
-    return RegressionEstimate(
-        scorer=Linear(theta[1:]),
-        intercept=None if complete else float(theta[0]),
-        converged=settled and not complete,
-        doubt=start.doubt if complete else None,
-        point=point,
-        separated=found,
-    )
+    return RegressionEstimate.at(point, point.theta, settled, found)
 
 
 def _checked(method: Regression, rows: Sample) -> Glm:

@@ -154,3 +154,9 @@ def test_the_equations_give_the_derivative_in_the_weights_on_every_scale(options
     moved = (fitted(w * (1 + change))[0] - fitted(w * (1 - change))[0]) / 2
     predicted = sum(part.bread @ (change @ part.rows(slice(None))) for part in fitted(w)[1])
     np.testing.assert_allclose(predicted, moved, atol=0.01 * np.abs(moved).max())
+
+
+def test_degrees_of_freedom_are_the_same_when_taken_a_few_at_a_time(monkeypatch):
+    whole = tdisc.fit(LONG, DATA, groups="g").dof
+    monkeypatch.setattr("tdisc.inference.satterthwaite._CELLS", 100)
+    np.testing.assert_allclose(tdisc.fit(LONG, DATA, groups="g").dof, whole, rtol=1e-10)

@@ -32,6 +32,9 @@ _ROWS_FOR_TREES, _MOST_TREES, _PATIENCE = 200, 20, 2
 _RATE, _LEAF_ROWS = 0.5, 20  # a leaf is shrunk as if it held this many more rows of no signal
 _LEAST_GUESS = 0.002
 _CALIBRATION_RIDGE = 4.0  # a bend in the calibration is about 0.5 before the data speak
+_TRIMMED = 500  # one value in this many, at each end, counts as no more than the next
+_CALIBRATION_KNOTS = (0.02, 0.1, 0.3, 0.7, 0.9, 0.98)  # in the tails, where an error costs most
+_FIRST_PENALTIES = (1.0, 10.0, 100.0)  # lines are likelier than bends, and bends than products
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +51,7 @@ class _Basis:
     @classmethod
     def of(cls, x: Array, y: Array) -> "_Basis":
         ranked = np.sort(x.T, axis=1)
-        trim = len(x) // 500  # so that a wild value counts as a large one
+        trim = len(x) // _TRIMMED  # so that a wild value counts as a large one
         low, high = ranked[:, trim], ranked[:, -1 - trim]
         rare = low == high
         low, high = np.where(rare, ranked[:, 0], low), np.where(rare, ranked[:, -1], high)
@@ -137,7 +140,7 @@ def calibrated(guess: Array, treated: Array, w: Array) -> Array:
     """
     held = np.clip(guess, _LEAST_GUESS, 1 - _LEAST_GUESS)
     index = np.log(held / (1 - held))
-    knots = np.quantile(index, [0.02, 0.1, 0.3, 0.7, 0.9, 0.98])[:, None]
+    knots = np.quantile(index, _CALIBRATION_KNOTS)[:, None]
     hinges = np.maximum((index - knots) * np.sign(knots - np.median(index)), 0)
     ridge = np.r_[0, 0.1, np.full(len(knots), _CALIBRATION_RIDGE)]
     glm = Glm(_matrix(np.vstack([index, hinges]), w), treated, _effective(w), LOGISTIC, ridge=ridge)
@@ -179,7 +182,7 @@ def _boost(
 def _ridge(gram: Array, matrix: Dense, y: Array, w: Array, kinds: Array) -> tuple[Array, Array]:
     """The slopes for a centred y, and penalties by MacKay's updates of each kind's variance."""
     total, moments, squares = w.sum(), matrix.sums(w * y)[1:], w @ y**2
-    penalty = np.array([1.0, 10.0, 100.0])[kinds]
+    penalty = np.array(_FIRST_PENALTIES)[kinds]
     for _ in range(_UPDATES):
         inverse = np.linalg.inv(gram + np.diag(penalty))
         coef = inverse @ moments

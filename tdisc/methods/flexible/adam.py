@@ -7,6 +7,8 @@ import numpy as np
 from tdisc.core.scorers.network import Layer
 from tdisc.numerics.arrays import Array
 
+_MEAN_RATE, _SQUARE_RATE = 0.1, 0.01  # Adam's 1 - beta; a short run needs a short memory
+
 
 class Weights:
     """All the networks' parameters as one vector, with views by layer, and Adam's state."""
@@ -49,7 +51,7 @@ class Weights:
 
     def descend(self, rate: float) -> None:
         self.steps += 1
-        self.mean += 0.1 * (self.gradient - self.mean)
-        self.square += 0.01 * (self.gradient * self.gradient - self.square)
-        rate *= (1 - 0.99**self.steps) ** 0.5 / (1 - 0.9**self.steps)
+        self.mean += _MEAN_RATE * (self.gradient - self.mean)
+        self.square += _SQUARE_RATE * (self.gradient * self.gradient - self.square)
+        rate *= (1 - (1 - _SQUARE_RATE) ** self.steps) ** 0.5 / (1 - (1 - _MEAN_RATE) ** self.steps)
         self.values -= rate * self.mean / (np.sqrt(self.square) + 1e-7)

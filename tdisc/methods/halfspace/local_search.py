@@ -26,6 +26,7 @@ _NARROWEST = 16  # the last one, in units of 1 / n
 _COARSE_POINTS = 12_000  # the most on which to look for other basins
 _SAME_BAND = 0.98  # the cosine above which two directions share a band
 _BAND_POINTS = 3000  # the fewest worth picking out around a boundary
+_EDGE = 0.6  # of a band's radius: a best rule beyond it may have a better one outside
 
 
 def improve(problem: Problem, known: Solution, seed: int, thorough: bool = True) -> Solution:
@@ -63,7 +64,7 @@ def improve(problem: Problem, known: Solution, seed: int, thorough: bool = True)
         band, radius = _band(rounded, leader)
         found = walked(band, annealed(band, scattered(radius), radius, problem.n, radius))
         better = _best(problem, known, found[np.argsort(-band.values(found))[:3]])
-        at_edge = better is not known and np.linalg.norm(better.direction - leader) > 0.6 * radius
+        at_edge = better is not known and np.linalg.norm(better.direction - leader) > _EDGE * radius
         known, leader = better, better.direction
         if not at_edge:
             break

@@ -15,6 +15,8 @@ from tdisc.numerics import sphere
 from tdisc.numerics.arrays import Array, gram
 from tdisc.numerics.kernels import Kernel
 
+_STRAYED = 0.65  # of the kernel's reach: a row left out that comes this close starts to count
+
 
 @dataclass(frozen=True, eq=False)
 class Point:
@@ -117,7 +119,7 @@ def ascend_near(
         if len(rows.w):
             point, converged = ascend(rows, kernel, h, rule, tolerance)
             rule, distance = point.rule, problem.score(point.rule.a) - point.rule.b
-            strayed = ~near & (np.where(above, distance, -distance) < 0.65 * reach)
+            strayed = ~near & (np.where(above, distance, -distance) < _STRAYED * reach)
             if sample.tame_w @ strayed < 1e-4 * len(rows.w):  # each counts for under 1%
                 return point, converged
         margin *= 1.5
