@@ -19,7 +19,12 @@ FRAME = tdisc.datasets.example2(300).assign(firm=range(300))
         ({"family": "binomial"}, "method='logit'"),
         ({"sample_weight": FRAME.firm.to_numpy()}, "weights='column'"),
         ({"fweights": "n"}, "freq_weights='n'"),
-        ({"absorb": "firm"}, r"C\(firm\)"),
+        ({"absorb": "firm"}, r"y ~ x \| firm.*C\(firm\)"),
+        ({"cov_type": "CR3", "groups": "firm"}, "cov_type='cluster'"),
+        ({"cov_type": "CRV1", "groups": "firm"}, "cov_type='CR1'"),
+        ({"cov_type": "hc1"}, "cov_type='HC1'"),
+        ({"groups": "~firm + x1"}, r"groups=\['firm', 'x1'\]"),
+        ({"groups": FRAME.firm}, "groups='firm'"),
         ({"alpha": 0.1}, r"conf_int\(alpha"),
         ({"weights": FRAME.firm}, "weights='w'"),
         ({"groups": FRAME.firm.to_numpy()}, "groups='"),
@@ -30,6 +35,17 @@ FRAME = tdisc.datasets.example2(300).assign(firm=range(300))
 def test_another_packages_spelling_is_answered_with_ours(habit, spelling):
     with pytest.raises(tdisc.TdiscError, match=spelling):
         tdisc.fit("y ~ x1 + x2", FRAME, **habit)
+
+
+@pytest.mark.parametrize("command", ["y x1 x2", "logit y x1 x2"])
+def test_a_stata_command_is_answered_with_its_formula(command):
+    with pytest.raises(tdisc.TdiscError, match=r"Write 'y ~ x1 \+ x2'"):
+        tdisc.fit(command, FRAME)
+
+
+def test_a_file_name_is_not_the_data():
+    with pytest.raises(tdisc.TdiscError, match="read_stata"):
+        tdisc.fit("y ~ x1", "people.dta")
 
 
 def test_the_frame_under_another_name_or_none():

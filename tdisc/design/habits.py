@@ -12,6 +12,7 @@ _STATA = rf"(?:(?:c|i|ib?\d+|ibn|b\d+)\.)?{_NAME}"
 _CROSSED = rf"{_START}{_STATA}(?:##?{_STATA})+"
 _DOTTED = rf"\.(?!e\d)({_NAME})(?![\w.(\[])"  # as in i.g, but not in d.dt.year, c.abs() or 1.e5
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`""")
+_COMMAND = r"^\s*(?:logit|logistic|probit|reg|regress|poisson)\s"
 _SHIFTED = "a column of the data, such as df.groupby('id')['{0}'].{1}"
 
 _FUNCTIONS = {
@@ -55,6 +56,8 @@ _HABITS = {
     rf"{_START}(?:TRUE|FALSE)\b": "True or False",
     r"&&|\|\|": "& or |, with each comparison in brackets: I((x > 0) & (z > 0))",
     rf"!({_NAME})": "~{0}",
+    rf"(?<=\s)if\s+{_NAME}\s*[<>=!]=?[^(),]*$": "the condition on the data: df[df.year > 2000]",
+    r",\s*(?:robust\b|vce\([^()]*\))": "options as arguments of the fit: cov_type= or groups=",
     r"%%": "%",
     r"%/%": "//",
     rf"{_START}(?:max|min)\({_NAME}\s*,[^()]*\)": "np.maximum(a, b) or np.minimum(a, b)",
@@ -66,6 +69,11 @@ def check_habits(formula: str, names: Collection[str], context: Collection[str] 
 
     `names` are the data's columns, and `context` the caller's own functions and variables.
     """
+    outcome, *terms = re.sub(_COMMAND, "", formula).split() or [""]
+    if terms and all(word in names for word in (outcome, *terms)):
+        raise TdiscError(
+            f"Cannot read the formula {formula.strip()!r}. Write '{outcome} ~ {' + '.join(terms)}'."
+        )
     quoted = [range(match.start() + 1, match.end()) for match in _QUOTED.finditer(formula)]
     for pattern, hint in {_CROSSED: "", **_HABITS}.items():
         for found in re.finditer(pattern, formula):

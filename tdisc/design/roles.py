@@ -71,8 +71,11 @@ class Roles:
 
 
 def _check_name(argument: str, name: Any) -> None:
-    if name is not None and not isinstance(name, str):
-        raise TdiscError(
-            f"{argument} must be the name of one column, not {type(name).__name__}. Add the "
-            f"values to the data, as in df.assign(w=values), and pass {argument}='w'."
-        )
+    if name is None or isinstance(name, str):
+        return
+    remedy = f"Add the values to the data, as in df.assign(w=values), and pass {argument}='w'."
+    if isinstance(column := getattr(name, "name", None), str) and column:
+        remedy = f"For the data's own column, pass {argument}={column!r}. Otherwise, a{remedy[1:]}"
+    raise TdiscError(
+        f"{argument} must be the name of one column, not {type(name).__name__}. {remedy}"
+    )

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,11 @@ class Table:
             raise TdiscError(
                 "Only fit, predict, predict_proba and select take a Dask DataFrame. Pass rows in "
                 "memory, as in ddf.compute() or ddf.sample(frac=0.01, random_state=0).compute()."
+            )
+        elif isinstance(data, str | PurePath):
+            raise TdiscError(
+                f"The data must be a DataFrame, not {type(data).__name__}. Read the file first, "
+                "with pd.read_stata, pd.read_csv or pd.read_parquet."
             )
         else:
             raise TdiscError(
@@ -113,7 +119,10 @@ def unknown_column(name: str, names: Collection[str]) -> TdiscError:
     folded = {other.lower(): other for other in names}
     close = [other for other in names if name in other.replace("-", " ").split()]
     close += [folded[match] for match in difflib.get_close_matches(name.lower(), folded, n=1)]
-    if not close:
+    parts = name.translate(str.maketrans("~+,", "   ")).split()
+    if len(parts) == 2 and all(part in names for part in parts):
+        hint = f"For two-way clusters, pass a list: groups={parts!r}."
+    elif not close:
         hint = f"Add it, or use one of its columns: {listed(names, 12)}."
     elif close[0].isidentifier():
         hint = f"Did you mean {close[0]!r}?"

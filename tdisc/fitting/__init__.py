@@ -10,7 +10,7 @@ from tdisc.core.parallel import Workers
 from tdisc.design import caller_context, prepare
 from tdisc.ecosystem import register_stargazer
 from tdisc.errors import TdiscError, check_count, check_share
-from tdisc.fitting.habits import refuse_habits
+from tdisc.fitting.habits import refuse_cov_habits, refuse_habits
 from tdisc.methods import make_method, method_options
 from tdisc.methods.effects import with_effects
 from tdisc.results.estimation import estimated, warn_of_doubts
@@ -72,8 +72,9 @@ def fit(
         learner: A scikit-learn regressor for the treatment's nuisance fits.
         weights: The column of sampling weights. Their scale does not matter.
         freq_weights: The column that counts each row's copies. It is as if they were repeated.
-        cov_type: "robust", "cluster", "cu", "bootstrap" or "subsample". The default is
-            valid for the method, and clustered if `groups` is given.
+        cov_type: "robust" (HC3), "cluster" (the jackknife, CR3), "cu", "bootstrap" or
+            "subsample"; or the textbook "HC0", "HC1", "HC3", "CR1" or "nonrobust". The default
+            is valid for the method, and clustered if `groups` is given.
         groups: The column of clusters, or two for two-way clusters. Standard errors, resamples
             and folds respect them.
         replicates: How many resamples: by default 999 for the bootstrap and 200 subsamples.
@@ -103,6 +104,7 @@ def fit(
     """
     if options:
         refuse_habits(options, method_options(method), signature(fit).parameters)
+    refuse_cov_habits(cov_type)
     if formula is None or data is None:
         raise TdiscError("Pass a formula and a DataFrame, as in tdisc.fit('y ~ x1 + x2', data=df).")
     check_share("tau", tau)

@@ -29,7 +29,7 @@ _ADVICE = {
     ),
     "weights_type": "weights='w' for sampling weights, or freq_weights='n' for counts",
     "absorb fe fixef fixed_effects entity_effects time_effects": (
-        "a term in the formula, as in 'y ~ x + C({column})'"
+        "a bar in the formula, as in 'y ~ x | {column}', or the term C({column}) to see the effects"
     ),
     "df dataframe frame dataset": "data=, as in tdisc.fit('y ~ x1 + x2', data=df)",
     "fml X x y endog exog": "a formula and a frame, as in tdisc.fit('y ~ x1 + x2', df)",
@@ -51,6 +51,12 @@ _ADVICE = {
     "class_weight": "tau, which sets the share selected, so a rare outcome needs no class weights",
 }
 _SPELLINGS = {name: advice for names, advice in _ADVICE.items() for name in names.split()}
+_COV_TYPES = {
+    "cr3 crv3 jackknife clustered": "cluster",
+    "cr1 crv1": "CR1",
+    "hetero hc1": "HC1",
+    "iid oim": "nonrobust",
+}
 #: Words that name a kind of errors, as in vce="robust", and so no column.
 _KINDS = ("robust", "hetero", "iid", "cluster", "bootstrap", "hc", "crv")
 
@@ -66,6 +72,13 @@ def refuse_habits(options: Mapping[str, Any], own: Collection[str], known: Colle
             raise TdiscError(f"tdisc.fit has no argument {name!r}. Use {advice}.")
         if close := get_close_matches(name, [*known, *own], n=1, cutoff=0.8):
             raise TdiscError(f"Unknown option {name!r}. Did you mean {close[0]}=?")
+
+
+def refuse_cov_habits(cov_type: Any) -> None:
+    """Refuse another name for one of tdisc's kinds of errors, such as the summary's own "CR3"."""
+    for names, ours in _COV_TYPES.items():
+        if str(cov_type).lower() in names.split() and cov_type != ours:
+            raise TdiscError(f"Unknown cov_type {cov_type!r}. Write cov_type={ours!r} for it.")
 
 
 def _column(value: Any) -> str:

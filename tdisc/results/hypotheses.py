@@ -15,13 +15,14 @@ from tdisc.results.coefficients import Coefficients
 
 
 def wald_test(fit: Coefficients, hypothesis: Any) -> WaldTest:
-    """A term may also be called by its variable, as `g` for `C(g)`."""
+    """A term may also be called by its variable, as `g` for `C(g)`, and the reverse."""
     by_variable: dict[str, list[int]] = {}
     for position, slot in enumerate(fit.schema.layout.slots):
         inputs = {name for factor, _ in slot.parts for name in factor.expression.inputs}
         if len(inputs) == 1:
             by_variable.setdefault(inputs.pop(), []).append(position)
     named = by_variable | fit.schema.terms
+    named = {f"C({name})": named[name] for name in by_variable if _has_dummies(fit, name)} | named
     terms = {name: _testable(fit, columns) for name, columns in named.items()}
     return _test(fit, *parse_restrictions(hypothesis, ["Intercept", *fit.names], terms))
 
@@ -35,6 +36,10 @@ def wald_test_terms(fit: Coefficients) -> pd.DataFrame:
         except TdiscError:  # the scale fixes it, or there are too few clusters
             rows[name] = WaldTest(np.nan, np.nan, len(matrix))
     return pd.DataFrame(list(rows.values()), pd.Index(rows, name="term"))
+
+
+def _has_dummies(fit: Coefficients, term: str) -> bool:
+    return any(fit.schema.columns[j] != term for j in fit.schema.terms.get(term, ()))
 
 
 def _testable(fit: Coefficients, columns: list[int]) -> list[int]:

@@ -1,20 +1,22 @@
 """Marginal effects: how each column changes the chance of a positive, or the expected amount."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from tdisc.core.scorers import Linear
+from tdisc.design import Schema
 from tdisc.errors import TdiscError
-from tdisc.report import Report
+from tdisc.report import Printable, Report
 from tdisc.report.coefficients import coefficient_table
 from tdisc.results.coefficients import Coefficients
 from tdisc.results.terms import reported
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MarginalEffects:
+class MarginalEffects(Printable):
     """The derivative of the mean outcome in each column, with delta-method errors.
 
     As in statsmodels' default, a dummy is treated like any other column.
@@ -77,10 +79,31 @@ class MarginalEffects:
         frame = frame.iloc[reported(self._fit.schema, len(frame))]
         clustered = self._fit.candidate.sample.groups is not None
         table = coefficient_table(frame, alpha, clustered, "dy/dx")
-        return Report(f"Marginal effects, {self.at}", [table])
+        return Report(f"Marginal effects, {self.at}", [table], by_column([self._fit.schema]))
 
-    def __repr__(self) -> str:
-        return self.summary().as_text()
+    def _document(self) -> Report:
+        return self.summary()
+
+
+def by_column(schemas: Iterable[Schema]) -> list[str]:
+    """A caution if a variable enters several terms: Stata and R would add up their derivatives."""
+    shared: dict[str, None] = {}
+    for schema in schemas:
+        places: dict[str, set[str]] = {}
+        for slot, discrete in zip(schema.layout.slots, schema.discrete, strict=True):
+            if slot.term in schema.absorbed:
+                continue
+            for factor, _ in slot.parts:
+                for name in factor.expression.inputs:
+                    # A category's dummies count once, and a spline's columns one by one.
+                    places.setdefault(name, set()).add(slot.term if discrete else slot.name)
+        shared |= {name: None for name, found in places.items() if len(found) > 1}
+    if not shared:
+        return []
+    return [
+        "Each row holds the other columns fixed, squares and products included, so none is the "
+        f"whole effect of {' or '.join(shared)}."
+    ]
 
 
 def marginal_effects(fit: Coefficients) -> MarginalEffects:

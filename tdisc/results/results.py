@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,7 @@ from tdisc.report import Report
 from tdisc.results.baseline import fit_baseline
 from tdisc.results.coefficients import Coefficients
 from tdisc.results.estimation import beside, estimated, warn_of_doubts
+from tdisc.results.habits import MEMBERS
 from tdisc.results.hypotheses import wald_test, wald_test_terms
 from tdisc.results.margins import MarginalEffects, marginal_effects
 from tdisc.results.settings import Settings
@@ -105,7 +106,7 @@ class Results(Scoring):
 
         Args:
             tau: The share to select; by default this fit's.
-            **options: The method's options that are to change.
+            **options: The method's own options that are to change, such as `bandwidth`.
 
         Returns:
             A new fit. This one is left as it is.
@@ -499,10 +500,11 @@ class Results(Scoring):
         """Marginal effects on the probability, or on the amount.
 
         They are taken at the boundary for a rule that was fitted there. For the other methods
-        they are averaged over the rows, as in statsmodels.
+        they are averaged over the rows. As in statsmodels, each is the derivative in one column,
+        so a square or a product is not added to its variable's effect.
 
         Returns:
-            `margeff`, `margeff_se`, `pvalues`, `conf_int()` and `summary()`.
+            `margeff`, `margeff_se`, `pvalues`, `conf_int()`, `summary()` and its `as_*` methods.
 
         Examples:
             >>> import tdisc
@@ -693,6 +695,13 @@ class Results(Scoring):
     def _need_binary(self, name: str, instead: str) -> None:
         if not self.design.sample.binary:
             raise AttributeError(f"Only a fit to a plain yes or no has a {name}. Use `{instead}`.")
+
+    if not TYPE_CHECKING:  # or a type checker would take any name for a member
+
+        def __getattr__(self, name: str) -> Any:
+            if name in MEMBERS:
+                raise AttributeError(f"A tdisc fit has no {name}. {MEMBERS[name]}.")
+            return object.__getattribute__(self, name)  # keeps a property's own message
 
     def __repr__(self) -> str:
         measure = "precision" if self.design.sample.binary else "value"

@@ -9,6 +9,18 @@ from tdisc.methods import make_method
 from tdisc.methods.base import Method
 
 BASELINES = ("logit", "probit", "ols", "poisson")
+_SET_BY_FIT = {
+    "formula",
+    "data",
+    "method",
+    "baseline",
+    "seed",
+    "normalize",
+    "cov_type",
+    "replicates",
+    "groups",
+    "weights",
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,11 @@ class Settings:
     def changed(self, tau: float, options: dict[str, Any]) -> "Settings":
         """With this share, and these of the method's options."""
         check_share("tau", tau)
+        if fixed := [name for name in options if name in _SET_BY_FIT]:
+            raise TdiscError(
+                f"refit changes only tau and the method's own options. For another {fixed[0]}=, "
+                "call tdisc.fit again."
+            )
         current = {field.name: getattr(self.method, field.name) for field in fields(self.method)}
         return replace(
             self, method=make_method(self.method.name, **current | options), tau=float(tau)

@@ -192,6 +192,12 @@ def _verdict(fit: Fitted, comparison: Comparison) -> str:
         said, subject = [comparison.verdict_on_chance(subject=subject)], "It"
     if fit.baseline_rule is not fit:
         said.append(comparison.verdict(subject=subject))
+    beats_random = comparison.excess > 0 and comparison.excess_pvalue < comparison.alpha
+    if not fit.design.sample.binary and beats_random and fit._coefficients.no_better_than_chance:
+        said.append(
+            "The test against chance is a separate test, and does not confirm the gain over "
+            "selecting at random, so take the evidence as weak."
+        )
     return " ".join(said)
 
 

@@ -7,6 +7,7 @@ from tdisc.comparison import Comparison, words
 from tdisc.methods.effects import ASSUMPTION
 from tdisc.results import interpretation
 from tdisc.results.estimates import has_estimates
+from tdisc.results.margins import by_column
 from tdisc.results.results import Results
 from tdisc.tables.columns import Columns
 from tdisc.tables.lines import NOT_ESTIMABLE, SCORE_SD, Line, Style
@@ -39,6 +40,8 @@ def on_coefficients(columns: Columns, body: Sequence[Line], style: Style) -> Ite
         yield f"For {columns.called(near)} they hold near the selection boundary{others}."
     elif style.margeff:
         yield f"They {rest}."
+    if style.margeff:
+        yield from by_column(fit.design.schema for fit in columns.fits)
     if style.standardize:
         yield "Each is multiplied by its variable's standard deviation."
     if errors := _by_column(columns, lambda fit: _errors(fit) if fit.cov_type else ""):

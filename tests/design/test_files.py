@@ -283,6 +283,9 @@ def test_losing_most_rows_is_a_warning_that_names_the_column():
         ("max(x, 0)", "np.maximum"),
         ("x + (1 | g)", "groups='g'"),
         ("df$x", "Write x."),
+        ("x if age > 30", "df[df.year > 2000]"),
+        ("x, robust", "cov_type="),
+        ("x, vce(cluster g)", "groups="),
     ],
 )
 def test_stata_and_r_habits_get_the_right_spelling(terms, spelling):
