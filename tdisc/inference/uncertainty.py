@@ -142,12 +142,25 @@ class Uncertainty:
     @cached_property
     def cov(self) -> Array:
         """Of the intercept and the coefficients; NaN for those that cannot be estimated."""
-        unknown = self.unbounded | self.lonely
-        return np.where(unknown | unknown[:, None], np.nan, self.estimable_cov(threshold=False))
+        cov = self.estimable_cov(threshold=False)
+        unknown = self.unbounded | self.lonely | (cov.diagonal() < 0) & self._is_difference
+        return np.where(unknown | unknown[:, None], np.nan, cov)
+
+    @property
+    def _is_difference(self) -> bool:
+        return self.cov_type == "CR1" and self.candidate.sample.second_groups is not None
+
+    @property
+    def negative(self) -> Array:
+        """Which of them have a negative variance, as the textbook two-way formula allows."""
+        if not self._is_difference or self._withheld:
+            return np.zeros_like(self.fixed)
+        return np.isnan(self.cov.diagonal()) & ~self.unbounded
 
     @cached_property
     def threshold_variance(self) -> float:
-        return float(self.estimable_cov(threshold=True)[-1, -1])
+        variance = float(self.estimable_cov(threshold=True)[-1, -1])
+        return variance if variance >= 0 else np.nan
 
     @property
     def nominal_dof(self) -> float:

@@ -26,9 +26,8 @@ class WaldTest:
 
     def __str__(self) -> str:
         reference = f" from F({self.df}, {self.df_denom:.1f})" * bool(np.isfinite(self.df_denom))
-        return (
-            f"Wald test: chi2({self.df}) = {self.statistic:.3f}, p = {self.pvalue:.4f}{reference}"
-        )
+        evidence = "p < 0.0001" if self.pvalue < 0.0001 else f"p = {self.pvalue:.4f}"
+        return f"Wald test: chi2({self.df}) = {self.statistic:.3f}, {evidence}{reference}"
 
 
 def wald(gap: Array, cov: Array, dof: float) -> WaldTest:

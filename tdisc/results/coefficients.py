@@ -254,6 +254,11 @@ class Coefficients:
             )
         if lonely := self.listed(uncertainty.lonely):
             yield f"No standard error is estimable for what rests on a single {unit}: {lonely}."
+        if negative := self.listed(uncertainty.negative):
+            yield (
+                f"Two-way CR1 gives a negative variance, and so no standard error, for {negative}. "
+                "The default cov_type='cluster' always gives one."
+            )
         if (drawn := uncertainty.replicates) is not None:
             yield (
                 f"Standard errors from {len(drawn.deviations) + drawn.failed:,} replicates of "

@@ -130,7 +130,8 @@ def marginal_effects(fit: Coefficients) -> MarginalEffects:
         slope, bend = family.mean_derivatives(np.array(fit.threshold))
         cov, at = fit.uncertainty.estimable_cov(threshold=True), "at the boundary"
         jacobian = np.column_stack([slope * jacobian, bend * coef])
-    errors = np.sqrt(np.abs(np.vecdot(jacobian @ cov, jacobian))) + 0 * fit.errors[1:]
+    variances = np.vecdot(jacobian @ cov, jacobian)
+    errors = np.sqrt(np.where(variances < 0, np.nan, variances)) + 0 * fit.errors[1:]
     return MarginalEffects(
         pd.Series(slope * coef, fit.names), pd.Series(errors, fit.names), at, fit
     )

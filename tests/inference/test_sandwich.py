@@ -160,3 +160,22 @@ def test_degrees_of_freedom_are_the_same_when_taken_a_few_at_a_time(monkeypatch)
     whole = tdisc.fit(LONG, DATA, groups="g").dof
     monkeypatch.setattr("tdisc.inference.satterthwaite._CELLS", 100)
     np.testing.assert_allclose(tdisc.fit(LONG, DATA, groups="g").dof, whole, rtol=1e-10)
+
+
+def test_a_negative_two_way_variance_gives_no_standard_error():
+    negatives = 0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        frame = logit_frame(600, seed).assign(a=rng.permutation(600) % 5, b=np.arange(600) % 5)
+        clusters = {"groups": frame[["a", "b"]].to_numpy()}
+        peer = smf.logit(FORMULA, frame).fit(disp=False, cov_type="cluster", cov_kwds=clusters)
+        variances = peer.cov_params().to_numpy().diagonal()
+        res = tdisc.fit(FORMULA, frame, method="logit", groups=["a", "b"], cov_type="CR1")
+        np.testing.assert_allclose(res.bse**2, np.where(variances < 0, np.nan, variances)[1:], 1e-5)
+        assert (res.pvalues.isna() == res.bse.isna()).all()
+        assert np.isnan(res.get_margeff().margeff_se)[variances[1:] < 0].all()
+        assert ("negative variance" in " ".join(res.notes)) == (variances < 0).any()
+        res.summary(cv=None)
+        res.threshold_conf_int()
+        negatives += (variances[1:] < 0).sum()
+    assert negatives
