@@ -6,13 +6,14 @@ from functools import partial
 
 import numpy as np
 
+from tdisc import metrics
 from tdisc.comparison.splits import Split
 from tdisc.core.parallel import Workers
 from tdisc.core.sample import Sample
 from tdisc.core.scorers import Linear, Scorer
 from tdisc.methods.base import Candidate
 from tdisc.methods.effects import rescored
-from tdisc.numerics.arrays import Array, take_rows
+from tdisc.numerics.arrays import Array, row_sums, take_rows
 
 _WITNESSES = 10  # folds whose rules are compared with each other; more would tell little more
 _ROUNDING = 1e-12  # of a sum of shares
@@ -134,7 +135,7 @@ def _rank_fold(
             x = source.x if len(tested) == source.n else take_rows(source.x, tested)
             w = source.per_unit_cost().w
             w = w if len(tested) == source.n else w[tested]
-        ranks = Ranks.of(_refit(candidate, rows, offset)(x), w)
+        ranks = Ranks.of(_scores(_refit(candidate, rows, offset), rows, x), w)
         found.append(ranks if fold < _WITNESSES else ranks.take(places(test, tested)))
     return found
 
@@ -152,6 +153,24 @@ def _refit(candidate: Candidate, rows: Sample, offset: int) -> Scorer:
     if not rows.tame_moments.varies.any() or rows.gain.min() == rows.gain.max():
         return Linear(np.zeros(rows.p))
     return candidate.method.for_folds().fit(rows, candidate.tau, candidate.seed + offset).scorer
+
+
+def _scores(scorer: Scorer, fitted: Sample, x: Array) -> Array:
+    """A level that the `fitted` rows lack gets the median row's effect.
+
+    It would otherwise get the reference level's, which is arbitrary and may be infinite.
+    """
+    scores = scorer(x)
+    if not isinstance(scorer, Linear) or len(fitted.tame_moments.independent) == fitted.p:
+        return scores
+    for columns in fitted.categories:
+        seen, new, coef = fitted.x[:, columns], x[:, columns], scorer.coef[columns]
+        mix = np.sin((columns + 1.0) ** 2)  # gives each level a number of its own
+        unseen = ~np.isin(row_sums(new, mix), row_sums(seen, mix))
+        if unseen.any():
+            typical = metrics.threshold(row_sums(seen, coef), 0.5, fitted.w)
+            scores = scores + unseen * (typical - row_sums(new, coef))
+    return scores
 
 
 def _joined(folds: list[list[Ranks]], splits: Sequence[Split], tested: Array) -> list[HeldOut]:

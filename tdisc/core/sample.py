@@ -59,6 +59,7 @@ class Sample:
         second_groups: The codes of a second clustering, which has at least as many clusters.
         cost: Positive, or None if every row costs the same.
         assignment: The treatment, if the gain is its effect.
+        categories: The columns of each term that is made of categories alone.
     """
 
     x: Array
@@ -71,6 +72,7 @@ class Sample:
     second_groups: Array | None = None
     cost: Array | None = None
     assignment: Assignment | None = None
+    categories: tuple[Array, ...] = ()
 
     @classmethod
     def of(
@@ -84,6 +86,7 @@ class Sample:
         second_groups: Array | None = None,
         cost: Array | None = None,
         assignment: Assignment | None = None,
+        categories: tuple[Array, ...] = (),
     ) -> "Sample":
         """With an `assignment`, the gain is `y` until effect scores replace it."""
         x = x if isinstance(x, Banded) else np.asfortranarray(x, dtype=float)
@@ -93,7 +96,7 @@ class Sample:
         if assignment is not None:
             stratum += 2 * assignment.treated.astype(np.int8)
         binary = not amount and cost is None and assignment is None
-        return cls(x, y, y, w, stratum, binary, groups, second_groups, cost, assignment)
+        return cls(x, y, y, w, stratum, binary, groups, second_groups, cost, assignment, categories)
 
     def per_unit_cost(self) -> "Sample":
         """The same problem with no cost: each row weighs its cost, and gains per unit of it."""
@@ -227,6 +230,7 @@ class Sample:
             _renumbered(self.second_groups, rows),
             _take(self.cost, rows),
             None if self.assignment is None else self.assignment.take(rows),
+            self.categories,
         )
 
     def thinned(self, per_class: int) -> "Sample":

@@ -42,6 +42,15 @@ class Layout:
     def expressions(self) -> list[Expression]:
         return [factor.expression for factor in self.factors]
 
+    @cached_property
+    def categories(self) -> tuple[Array, ...]:
+        """The columns of each term that crosses categorical factors alone."""
+        terms: dict[str, list[int]] = {}
+        for position, slot in enumerate(self.slots):
+            if all(isinstance(factor, Categorical) for factor, _ in slot.parts):
+                terms.setdefault(slot.term, []).append(position)
+        return tuple(map(np.array, terms.values()))
+
     def matrix(self, columns: Columns, rows: Rows, faults: Faults = REFUSE) -> Array:
         if not rows.n:
             return np.empty((0, len(self.slots)), order="F")

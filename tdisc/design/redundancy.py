@@ -1,5 +1,6 @@
 """Design columns that are constant, or that other columns explain."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -47,7 +48,8 @@ def without_redundant(
     assignment = sample.assignment
     if assignment is not None and own_controls:
         assignment = replace(assignment, controls=np.asarray(x))
-    return replace(sample, x=x, assignment=assignment), layout, (*constant, *collinear)
+    sample = replace(sample, x=x, assignment=assignment, categories=layout.categories)
+    return sample, layout, (*constant, *collinear)
 
 
 def independent_controls(layout: Layout, z: Array) -> tuple[Layout, Array]:
@@ -56,10 +58,15 @@ def independent_controls(layout: Layout, z: Array) -> tuple[Layout, Array]:
 
 
 def _independent(sample: Sample, layout: Layout) -> list[int]:
-    """Earlier columns come first, but fixed effects before all: they leave no room for others."""
+    """Earlier columns come first, but fixed effects before all: they leave no room for others.
+
+    Of those the widest is first. Firms then keep their dummies and their regions lose them, so
+    that a fold never takes one firm's effect for that of its whole region.
+    """
     kept = sample.tame_moments.independent if layout.slots else np.arange(0)
     if layout.absorbed and len(kept) < len(layout.slots):
-        order = np.argsort([slot.term not in layout.absorbed for slot in layout.slots], stable=True)
+        widths = Counter(slot.term for slot in layout.slots if slot.term in layout.absorbed)
+        order = np.argsort([-widths[slot.term] for slot in layout.slots], stable=True)
         moments = sample.tame_moments
         kept = order[Moments(moments.mean[order], moments.cov[np.ix_(order, order)]).independent]
     return sorted(kept.tolist())

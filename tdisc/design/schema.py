@@ -1,5 +1,6 @@
 """What a fit remembers of its data, and the arrays that it makes of any frame."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -82,6 +83,10 @@ class Schema(Roles):
     def absorbed(self) -> tuple[str, ...]:
         """The terms right of "|". They are fitted like any other, but not reported."""
         return self.layout.absorbed
+
+    def written(self, term: str) -> str:
+        """A term as the user wrote it: a fixed effect needs no C()."""
+        return re.sub(r"(?<![^:])C\(([^,():]+)\)", r"\1", term) if term in self.absorbed else term
 
     @cached_property
     def discrete(self) -> tuple[bool, ...]:
@@ -176,6 +181,7 @@ class Schema(Roles):
             second_groups=second_groups,
             cost=None if self.cost is None else costs_of(used[self.cost]),
             assignment=assignment,
+            categories=self.layout.categories,
         )
 
     def _read(

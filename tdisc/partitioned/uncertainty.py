@@ -26,6 +26,7 @@ from tdisc.partitioned.source import Part, Source, by_cluster, pinned
 from tdisc.partitioned.threshold import Cut
 
 _PLAIN = 1e-9  # a pilot with this p-value leaves nothing for the other rows to show
+_FLOOR = 1e-9  # of the mean curvature: separation leaves some directions with none
 
 #: Makes blocks of equations on a partition's rows. Their breads are not used.
 Blocks = Callable[[Sample], list[Equations]]
@@ -51,6 +52,7 @@ class WholeUncertainty(Uncertainty):
         if (groups := source.pilot.groups) is not None:
             sums = source.in_order(source.total(partial(_by_cluster, blocks), "standard errors"))
             ends = np.cumsum([part.bread.shape[1] for part in parts])[:-1]
+            parts = [_with_own_leverage(part) for part in parts]
             cov = over_cluster_sums(parts, np.split(sums, ends, axis=1), groups, kind in LEAVE_OUT)
             return cov if kind in LEAVE_OUT else cov * (n - 1) / (n - k)
         breads = [None if part.known is not None else part.bread for part in parts]
@@ -88,6 +90,17 @@ class WholeUncertainty(Uncertainty):
         noise, copies = super()._noise, self.source.copies
         cumulant = (noise.cumulant + 2 * (1 - copies) * noise.variance**2) / copies**3
         return Noise(noise.variance / copies, cumulant)
+
+
+def _with_own_leverage(part: Equations) -> Equations:
+    """A cluster's leverage is its share of the pilot's information, not of all the rows'.
+
+    Only then is it exactly 1 in the cluster's own fixed effect, which the jackknife must skip.
+    """
+    if (own := part.regression) is None:
+        return part
+    inverse = own.matrix.invert(own.matrix.gram(own.curvature + _FLOOR * own.curvature.mean()))
+    return replace(part, regression=replace(own, inverse=inverse))
 
 
 def _of_point(point: Point, inverse: Array | None = None) -> Blocks:

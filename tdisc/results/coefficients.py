@@ -266,6 +266,10 @@ class Coefficients:
             )
 
     def listed(self, flags: Array) -> str:
-        """The first few names that a mask like `theta` marks."""
-        names = [name for name, flag in zip(["Intercept", *self.names], flags, strict=True) if flag]
+        """The first few names that a mask like `theta` marks. Fixed effects go by their term."""
+        schema, every = self.schema, ["Intercept", *self.names]
+        for term in schema.absorbed:
+            for j in schema.terms.get(term, ()):
+                every[j + 1] = f"some fixed effects of {schema.written(term)}"
+        names = [*dict.fromkeys(name for name, flag in zip(every, flags, strict=True) if flag)]
         return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")

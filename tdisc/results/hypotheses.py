@@ -21,7 +21,8 @@ def wald_test(fit: Coefficients, hypothesis: Any) -> WaldTest:
         inputs = {name for factor, _ in slot.parts for name in factor.expression.inputs}
         if len(inputs) == 1:
             by_variable.setdefault(inputs.pop(), []).append(position)
-    named = by_variable | fit.schema.terms
+    written = {fit.schema.written(name): columns for name, columns in fit.schema.terms.items()}
+    named = by_variable | written | fit.schema.terms
     named = {f"C({name})": named[name] for name in by_variable if _has_dummies(fit, name)} | named
     terms = {name: _testable(fit, columns) for name, columns in named.items()}
     return _test(fit, *parse_restrictions(hypothesis, ["Intercept", *fit.names], terms))
@@ -32,9 +33,9 @@ def wald_test_terms(fit: Coefficients) -> pd.DataFrame:
     for name, columns in fit.schema.terms.items():
         matrix = units[_testable(fit, columns)]
         try:
-            rows[name] = _test(fit, matrix, np.zeros(len(matrix)))
+            rows[fit.schema.written(name)] = _test(fit, matrix, np.zeros(len(matrix)))
         except TdiscError:  # the scale fixes it, or there are too few clusters
-            rows[name] = WaldTest(np.nan, np.nan, len(matrix))
+            rows[fit.schema.written(name)] = WaldTest(np.nan, np.nan, len(matrix))
     return pd.DataFrame(list(rows.values()), pd.Index(rows, name="term"))
 
 

@@ -212,7 +212,8 @@ class Results(Scoring):
             >>> list(res.importance())
             ['importance', 'share']
         """
-        terms = {name: columns for name, columns in self.design.schema.terms.items() if columns}
+        schema = self.design.schema
+        terms = {schema.written(name): columns for name, columns in schema.terms.items()}
         sample, scorer = self._sample, self.estimate.scorer
         lost = value_lost(scorer, sample, self.tau, list(terms.values()), self.seed)
         share = np.maximum(lost, 0) / (np.maximum(lost, 0).sum() or 1.0)

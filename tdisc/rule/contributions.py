@@ -54,7 +54,7 @@ class Reference:
         terms = batch.schema.terms
         parts = (_parts(score.scorer, batch.x, self.center, terms) - self.mean_parts) * score.scale
         batch.report()
-        return pd.DataFrame(batch.spread(parts), batch.index, list(terms))
+        return pd.DataFrame(batch.spread(parts), batch.index, [*map(batch.schema.written, terms)])
 
 
 def _parts(scorer: Scorer, x: Array, center: Array, terms: Terms) -> Array:

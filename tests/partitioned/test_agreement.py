@@ -132,3 +132,13 @@ def test_labels_and_categories_that_differ_between_partitions():
     data = partitioned(frame.sort_values("g", ascending=False)).astype({"g": "category"})
     lazy, eager = both("y ~ . - spend - w", data, positive="bad", groups="firm", method="logit")
     pd.testing.assert_frame_equal(lazy.wald_test_terms(), eager.wald_test_terms(), rtol=0.1)
+
+
+def test_fixed_effects_within_large_clusters():
+    """Each cluster's leverage in its own effect is 1, which a sampled figure would just miss."""
+    frame = DATA.assign(firm=np.minimum(DATA.firm // 4, 10))
+    lazy, eager = (
+        tdisc.fit("y ~ x1 + x2 | firm", rows, method="logit", groups="firm").bse[["x1", "x2"]]
+        for rows in (partitioned(frame), frame)
+    )
+    np.testing.assert_allclose(lazy, eager, rtol=0.03)
