@@ -113,8 +113,9 @@ def parse(formula: str, others: tuple[str, ...] = ()) -> Formula:
         )
     crossed = "".join(":" if group == "^" else group for group in effects)
     fixed = _parse_part(f"y ~ {crossed}", ())
-    absorbed = tuple(tuple(map(_as_categories, term)) for term in fixed.terms)
-    repeats = {frozenset(term) for term in absorbed}
+    marked = (tuple(dict.fromkeys(map(_as_categories, term))) for term in fixed.terms)
+    repeats = {frozenset(term): term for term in marked}  # firm and C(firm) are one term
+    absorbed = tuple(repeats.values())
     kept = [term for term in main.terms if frozenset(term) not in repeats]
     terms = tuple(sorted([*kept, *absorbed], key=len))
     return Formula(

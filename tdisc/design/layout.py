@@ -9,6 +9,7 @@ from itertools import combinations, product
 
 import numpy as np
 
+from tdisc.design.cells import Cells
 from tdisc.design.checks import REFUSE, Faults
 from tdisc.design.columns import listed
 from tdisc.design.expressions import Columns, Expression, Value
@@ -32,11 +33,13 @@ class Layout:
     Attributes:
         factors: All of them, even if their columns were dropped.
         absorbed: The terms that are fixed effects.
+        cells: Those of any crossed fixed effect that lacks some.
     """
 
     factors: tuple[Factor, ...]
     slots: tuple[Slot, ...]
     absorbed: tuple[str, ...] = ()
+    cells: tuple[Cells, ...] = ()
 
     @property
     def expressions(self) -> list[Expression]:
@@ -55,6 +58,8 @@ class Layout:
         if not rows.n:
             return np.empty((0, len(self.slots)), order="F")
         values = {x: x.expression.evaluate(columns, rows.subset) for x in self.factors}
+        for cells in self.cells:
+            cells.check(values, faults)
         return self.fill(values, rows.n, faults)
 
     def fill(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from tdisc.design.cells import Cells
 from tdisc.design.checks import depends_on_batch, is_rowwise
 from tdisc.design.clusters import check_clusters, clusterings
 from tdisc.design.codes import code_note, measured
@@ -87,8 +88,9 @@ def prepare(
     sides = sides.mapped(partial(translate, columns=columns, rows=rows.subset))
 
     target, y = _learn_outcome(sides.outcome, columns, rows, outcome == "amount", positive)
-    layout, x, constant = _learn_layout(sides.regressors, columns, rows, roles, check_width, sparse)
-    layout = replace(layout, absorbed=sides.absorbed)
+    layout, x, constant = _learn_layout(
+        sides.regressors, columns, rows, roles, check_width, sparse, sides.absorbed
+    )
     assignment, z = None, x
     if treatment is not None:
         arms = Labels.learn("treatment", columns[treatment].take(rows.subset).labelled(), treated)
@@ -151,13 +153,16 @@ def _learn_layout(
     roles: Roles,
     check_width: Callable[[int], None] | None = None,
     sparse: bool = False,
+    absorbed: tuple[str, ...] = (),
 ) -> tuple[Layout, Array, list[str]]:
     """The terms' layout and matrix, and those with no column because a factor has one level."""
     expressions = dict.fromkeys(expression for term in terms for expression in term)
     values = dict(_learn_factor(expression, columns, rows.subset) for expression in expressions)
     factors = {factor.expression: factor for factor in values}
     slots, constant = lay_out([[factors[x] for x in term] for term in terms], rows.n)
-    layout = Layout(tuple(values), tuple(slots))
+    effects = (term for term in terms if ":".join(x.name for x in term) in absorbed)
+    cells = (Cells.of([factors[x] for x in term], values) for term in effects)
+    layout = Layout(tuple(values), tuple(slots), absorbed, tuple(filter(None, cells)))
     check_repeats(roles, rows.n, layout.stored_width(rows.n) if sparse else len(slots))
     if check_width is not None:
         check_width(len(slots))

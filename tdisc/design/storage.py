@@ -8,6 +8,7 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
+from tdisc.design.cells import Cells
 from tdisc.design.columns import Kind
 from tdisc.design.expressions import Code, Expression
 from tdisc.design.factors import Categorical, Factor, Numeric
@@ -126,11 +127,14 @@ def _layout_json(layout: Layout) -> Json:
         {"name": x.name, "term": x.term, "parts": [[position[f], field] for f, field in x.parts]}
         for x in layout.slots
     ]
+    cells = [
+        {"factors": [position[f] for f in x.factors], "seen": x.seen.tolist()} for x in layout.cells
+    ]
     return {
         "factors": [*map(_factor_json, layout.factors)],
         "columns": columns,
         "absorbed": list(layout.absorbed),
-    }
+    } | ({"cells": cells} if cells else {})
 
 
 def _typed(value: Any, *types: type | None) -> Any:
@@ -268,4 +272,15 @@ def _layout(stored: Any, variables: Variables) -> Layout:
     _require(
         len({x.name for x in slots}) == len(slots) <= MAX_COLUMNS, "there are too many columns"
     )
-    return Layout(tuple(factors), tuple(slots), tuple(_each(stored.get("absorbed", []), str)))
+    cells = tuple(_cells(entry, factors) for entry in _each(stored.get("cells", []), dict))
+    absorbed = tuple(_each(stored.get("absorbed", []), str))
+    return Layout(tuple(factors), tuple(slots), absorbed, cells)
+
+
+def _cells(stored: Json, factors: list[Any]) -> Cells:
+    crossed = tuple(factors[range(len(factors)).index(k)] for k in _each(stored["factors"], int))
+    seen = np.array([_each(cell, int) for cell in _typed(stored["seen"], list)])
+    shape = [len(factor.levels) if isinstance(factor, Categorical) else 0 for factor in crossed]
+    fitting = seen.shape[1:] == (len(shape),) and 1 < math.prod(shape) < 2**31
+    _require(fitting and ((seen >= 0) & (seen < shape)).all(), "a fixed effect's cells are wrong")
+    return Cells(crossed, seen)

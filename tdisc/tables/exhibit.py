@@ -106,7 +106,7 @@ def table(
     columns = Columns.of(results, bool(logit and baseline), named)
 
     known = terms.Terms.of(columns.fits, intercept and not margeff)
-    groups = _indicated(columns.own, known, indicate, labels)
+    groups = {name: known.pick("indicate", wanted) for name, wanted in indicate.items()}
     folded = {key for name in indicate for key in groups[name]}
     keys = [key for key in known.arrange(keep, drop, order) if key not in folded]
     cv = list(cv) if isinstance(cv, Iterator) else cv  # the first fit would spend it
@@ -119,6 +119,7 @@ def table(
     values = lines.values(columns, held, style)
     footer = [
         *lines.indicators(columns.fits, groups),
+        *lines.fixed_effects(columns.fits, _fixed_effects(columns.own, known, folded, labels)),
         *lines.added(columns, add_rows, digits),
         *lines.settings(columns.fits, facts, style),
     ]
@@ -159,20 +160,16 @@ def _levels(stars: Any) -> list[float]:
     return sorted(set(levels), reverse=True)
 
 
-def _indicated(
-    fits: Sequence[Results],
-    known: terms.Terms,
-    indicate: Mapping[str, terms.Names],
-    labels: Mapping[str, str],
-) -> dict[str, list[str]]:
-    """The keys behind each row of Yes and No: the user's, then any other fixed effects."""
-    groups = {name: known.pick("indicate", wanted) for name, wanted in indicate.items()}
-    covered = {key for keys in groups.values() for key in keys}
-    for term in dict.fromkeys(term for fit in fits for term in fit.design.schema.absorbed):
-        variable = terms.plain(term)
-        if not covered.issuperset(keys := known.members.get(variable, [])):
-            groups[f"{terms.label(variable, labels)} fixed effects"] = keys
-    return groups
+def _fixed_effects(
+    fits: Sequence[Results], known: terms.Terms, folded: set[str], labels: Mapping[str, str]
+) -> dict[str, str]:
+    """The label and the term of each row of Yes and No that `indicate` has not made already."""
+    absorbed = dict.fromkeys(terms.plain(x) for fit in fits for x in fit.design.schema.absorbed)
+    return {
+        f"{terms.label(term, labels)} fixed effects": term
+        for term in absorbed
+        if term not in known.members or not folded.issuperset(known.members[term])
+    }
 
 
 def _header(titles: Sequence[str]) -> list[Row]:

@@ -164,8 +164,21 @@ def indicators(fits: Sequence[Results], groups: Mapping[str, Sequence[str]]) -> 
     """Whether each fit has any of a group's keys."""
     own = [set(terms.keys(fit)) for fit in fits]
     for name, keys in groups.items():
-        has = [not found.isdisjoint(keys) for found in own]
-        yield Line(str(name), ["Yes" if one else "No" for one in has], {"value": has})
+        yield _yes_or_no(str(name), [not found.isdisjoint(keys) for found in own])
+
+
+def fixed_effects(fits: Sequence[Results], named: Mapping[str, str]) -> Iterator[Line]:
+    """Whether each fit has the term, right of the bar or as dummies. A linear trend is neither."""
+    own = []
+    for schema in (fit.design.schema for fit in fits):
+        dummies = [schema.layout.slots[columns[0]].term for columns in schema.layout.categories]
+        own.append({*map(terms.plain, [*schema.absorbed, *dummies])})
+    for name, term in named.items():
+        yield _yes_or_no(name, [term in found for found in own])
+
+
+def _yes_or_no(name: str, has: list[bool]) -> Line:
+    return Line(name, ["Yes" if one else "No" for one in has], {"value": has})
 
 
 def added(columns: Columns, rows: Mapping[str, Any], digits: int) -> Iterator[Line]:

@@ -1,9 +1,13 @@
 """Fixed effects right of "|"."""
 
+import duckdb
+import numpy as np
+import pandas as pd
 import pytest
 from design.term_cases import make_frame, reloaded
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
+import tdisc
 from tdisc import TdiscError, TdiscWarning
 from tdisc.design import prepare
 
@@ -23,6 +27,7 @@ FRAME = make_frame()[["y", "x", "z", "k", "u", "g", "d"]].rename(columns={"u": "
             ["C(d.dt.month)"],
         ),
         (". - d - g | k", "x + z + `the u` + C(k)", ["C(k)"]),
+        ("x | C(k) + k", "x + C(k)", ["C(k)"]),
         ("x | 0", "x", []),
     ],
 )
@@ -58,3 +63,21 @@ def test_a_regressor_that_they_explain_is_dropped_in_their_stead():
 def test_refusals(terms, message):
     with pytest.raises(TdiscError, match=message):
         prepare(f"y ~ {terms}", FRAME)
+
+
+@pytest.mark.parametrize("missing", [("a", 0), ("b", 0), ("c", 2)])
+def test_a_combination_that_the_fit_has_not_seen_gets_no_score(missing, tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"g": rng.choice(list("abc"), 600), "k": rng.integers(3, size=600)})
+    frame = frame.assign(x=rng.normal(size=600), y=rng.integers(2, size=600))
+    unseen = (frame.g == missing[0]) & (frame.k == missing[1])
+    res = tdisc.fit("y ~ x | g^k", frame[~unseen], method="logit")
+    res.save(tmp_path / "rule.json")
+    for rule in (res, tdisc.load(tmp_path / "rule.json")):
+        with pytest.raises(TdiscError, match=f"not seen, such as .'{missing[0]}', {missing[1]}"):
+            rule.predict(frame)
+        with pytest.warns(TdiscWarning, match="a combination of"):
+            scores = rule.predict(frame, errors="nan")
+        assert_array_equal(scores.isna(), unseen)
+        query = f"SELECT {rule.to_sql('duckdb')} AS score FROM frame"
+        assert_allclose(duckdb.sql(query).df().score, scores)

@@ -215,6 +215,16 @@ def test_fits_of_different_kinds_each_get_their_own_words():
     assert "(log points) for the Poisson regression of (1)" in prose(table)
 
 
+def test_each_fixed_effect_is_marked_only_where_it_is(frame):
+    frame = frame.assign(year=np.arange(len(frame)) % 4, half=lambda rows: rows.year // 2)
+    sides = ("+ year", "+ C(year)", "| half + year", "| g^year")
+    fits = [tdisc.fit(f"y ~ x1 {side}", frame, method="lda") for side in sides]
+    rows = cells(tdisc.table(fits, cv=None, baseline=False))
+    assert rows["year fixed effects"] == ["No", "Yes", "Yes", "No"]
+    assert rows["half fixed effects"] == ["No", "No", "Yes", "No"]
+    assert rows["g:year fixed effects"] == ["No", "No", "No", "Yes"]
+
+
 def test_fixed_effects_get_one_row_and_no_coefficients(frame):
     fits = [tdisc.fit(formula, frame, method="lda") for formula in ("y ~ x1", "y ~ x1 | g")]
     table = tdisc.table(fits, cv=None, labels={"g": "Region"})

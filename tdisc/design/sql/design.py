@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sqlglot import exp
 
+from tdisc.design.cells import Cells
 from tdisc.design.checks import LARGEST
 from tdisc.design.columns import as_text
 from tdisc.design.expressions import Code
@@ -35,6 +36,7 @@ def column_expressions(schema: Schema, dialect: str) -> tuple[list[Sql], Sql]:
     writing = Dialect(dialect)
     factors = {x: _Fields(x, schema, writing) for x in schema.layout.factors}
     conditions = [condition for fields in factors.values() for condition in fields.conditions()]
+    conditions += [_among_cells(cells, factors) for cells in schema.layout.cells]
     columns, checked = [], set()
 
     def times(a: Sql, b: Sql) -> Sql:
@@ -57,6 +59,18 @@ def column_expressions(schema: Schema, dialect: str) -> tuple[list[Sql], Sql]:
     distinct = list(dict.fromkeys(conditions))
     scorable = exp.case().when(joined(exp.And, distinct), "1", copy=False).else_("0", copy=False)
     return columns, exp.EQ(this=scorable, expression=exp.Literal.number(1))
+
+
+def _among_cells(cells: Cells, fields: dict[Factor, "_Fields"]) -> Sql:
+    *leading, last = cells.factors
+    ends: dict[tuple[int, ...], list[Any]] = {}
+    for *start, end in cells.seen.tolist():
+        ends.setdefault(tuple(start), []).append(last.levels[end])
+    options = []
+    for first, levels in ends.items():
+        tests = [fields[x].is_one_of([x.levels[k]]) for x, k in zip(leading, first, strict=True)]
+        options.append(joined(exp.And, [*tests, fields[last].is_one_of(levels)]))
+    return joined(exp.Or, options)
 
 
 @contextmanager
@@ -94,17 +108,17 @@ class _Fields:
         factor, writer = self.factor, self.writer
         if isinstance(factor, Categorical):
             if (position := factor.indicated(field)) is not None:
-                return writer.indicator(self._is_one_of([factor.levels[position]]))
+                return writer.indicator(self.is_one_of([factor.levels[position]]))
             weights = np.asarray(factor.contrasts)[:, field - len(factor.levels)].tolist()
             pairs = zip(factor.levels, weights, strict=True)
-            branches = [(self._is_one_of([x]), writer.number(w)) for x, w in pairs if w]
+            branches = [(self.is_one_of([x]), writer.number(w)) for x, w in pairs if w]
             return self.dialect.cases(branches, writer.number(0.0))
         if self.node.type != "basis":
             return writer.number(self.node)
         x, starts, polynomials = self.node.args
         return arithmetic.piecewise(self.dialect, writer.number(x), starts, polynomials[field])
 
-    def _is_one_of(self, levels: Any) -> Sql:
+    def is_one_of(self, levels: Any) -> Sql:
         node = self.node
         if node.type == "text":
             return self.writer.isin(node, [*map(as_text, levels)])
@@ -124,7 +138,7 @@ class _Fields:
         expression, labelled = self.factor.expression, isinstance(self.factor, Categorical)
         with _naming(expression.name):
             if isinstance(self.factor, Categorical):
-                yield self._is_one_of(self.factor.levels)
+                yield self.is_one_of(self.factor.levels)
             implied = expression.is_column and (labelled or self.used)
             for name in () if implied else expression.inputs:
                 yield from self._readable(name, name in expression.required)
