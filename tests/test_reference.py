@@ -35,7 +35,7 @@ def calls_of(thing, with_members):
                 yield from calls_of(getattr(thing, name), True)
     elif inspect.isclass(thing) and with_members:
         methods = (getattr(thing, name, None) for name in sorted(public(thing)))
-        yield from (m for m in methods if inspect.isroutine(m) and is_ours(m))
+        yield from (m for m in methods if callable(m) and inspect.isroutine(m) and is_ours(m))
 
 
 def is_ours(call):

@@ -8,11 +8,32 @@ import numpy as np
 from tdisc.numerics.arrays import Array
 
 JITTER = 1e-13  # of the diagonal: under separation the information vanishes in some directions
+_ROUNDING = 1e-14  # of a correlation
+_BEYOND_DOUBT = 1e-4  # of a column's variance: rounding never leaves this much
 _PANEL = 64  # columns; beyond this many, the work is done in matrix products
 
 
-def skipping_factor(correlation: Array, least: float) -> Array:
-    """The lower factor. A column of which no more than `least` is left unexplained stays zero."""
+def independent_factor(correlation: Array, least: float) -> tuple[Array, Array]:
+    """The columns of which earlier ones leave more than `least` unexplained, and their factor.
+
+    Large slopes on earlier columns, as on a year and its square, magnify rounding in what is
+    left. A column with no more than that is struck from `correlation`.
+    """
+    while True:
+        factor = _skipping_factor(correlation, least)
+        kept = np.flatnonzero(factor.diagonal())
+        factor = factor if len(kept) == len(factor) else factor[np.ix_(kept, kept)]
+        if factor.diagonal().min(initial=1) ** 2 > _BEYOND_DOUBT:
+            return kept, factor
+        inverse = invert_upper(factor.T.copy())
+        spurious = kept[np.vecdot(inverse.T, inverse.T) * _ROUNDING > 1]
+        if not len(spurious):
+            return kept, factor
+        correlation[spurious[0]] = correlation[:, spurious[0]] = 0
+
+
+def _skipping_factor(correlation: Array, least: float) -> Array:
+    """The lower factor, in which the columns that are explained stay zero."""
     try:
         factor = np.linalg.cholesky(correlation)
         if np.all(factor.diagonal() ** 2 > least):

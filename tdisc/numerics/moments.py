@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tdisc.numerics.arrays import Array, bordered_gram, coordinates
-from tdisc.numerics.cholesky import invert_upper, skipping_factor
+from tdisc.numerics.cholesky import independent_factor, invert_upper
 
 _COLLINEAR = 1e-11  # share of a column's variance that earlier columns must leave unexplained
 _CONSTANT = 1e-13  # spread, relative to the mean, that is only rounding error
@@ -54,9 +54,8 @@ class Moments:
         correlation = self.cov.take(varying, axis=0).take(varying, axis=1) / self.sd[varying]
         correlation /= self.sd[varying, None]
         least = _COLLINEAR * max(1, len(varying) / 100)  # rounding adds up over the columns
-        factor = skipping_factor(correlation, least)
-        kept = np.flatnonzero(factor.diagonal())
-        return varying[kept], factor if len(kept) == len(factor) else factor[np.ix_(kept, kept)]
+        kept, factor = independent_factor(correlation, least)
+        return varying[kept], factor
 
     @cached_property
     def independent(self) -> Array:

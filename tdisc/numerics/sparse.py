@@ -140,7 +140,7 @@ class Sparse(Matrix):
         return sums
 
     def compact_sums(self, w: Array, groups: Array) -> Sums:
-        from scipy.sparse import csr_array
+        from scipy.sparse import coo_array
 
         count, bands = int(groups.max()) + 1, self.x.bands
         if _SPARSER * (len(self._full) + len(bands) * len(self) / count) > self.width:
@@ -151,7 +151,7 @@ class Sparse(Matrix):
             rows = np.flatnonzero(band.codes < len(band.columns))
             entries.append((band.times(w)[rows], groups[rows], band.columns[band.codes[rows]] + 1))
         values, i, j = (np.concatenate(parts, axis=None) for parts in zip(*entries, strict=True))
-        return csr_array((values, (i, j)), shape=(count, self.width))
+        return coo_array((values, (i, j)), shape=(count, self.width)).tocsr()  # it adds repeats
 
     def group_products(self, thetas: Sums, groups: Array) -> Array:
         values = self._dense.group_products(in_full(thetas[:, self._full]), groups)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from tdisc.numerics.arrays import bordered_gram
 from tdisc.numerics.bands import Band, Banded
-from tdisc.numerics.cholesky import invert_upper, jittered_inverse, skipping_factor
+from tdisc.numerics.cholesky import independent_factor, invert_upper, jittered_inverse
 from tdisc.numerics.moments import Moments
 from tdisc.numerics.sparse import matrix_of, moments_of
 
@@ -32,9 +32,17 @@ def test_the_factor_skips_columns_that_earlier_ones_explain():
     x[:, 70] = x[:, 3] - x[:, 69]
     x[:, 149] = x[:, 70] + x[:, 100]
     correlation = np.corrcoef(x.T)
-    factor = skipping_factor(correlation, 1e-11)
-    assert list(np.flatnonzero(factor.diagonal() == 0)) == [70, 149]
-    np.testing.assert_allclose(factor @ factor.T, correlation, atol=1e-10)
+    kept, factor = independent_factor(correlation, 1e-11)
+    assert list(np.setdiff1d(range(150), kept)) == [70, 149]
+    np.testing.assert_allclose(factor @ factor.T, correlation[np.ix_(kept, kept)], atol=1e-10)
+
+
+@quick
+@given(st.integers(3, 40), st.integers(0, 99))
+def test_a_year_and_its_square_leave_room_for_two_dummies_fewer(span, seed):
+    year = np.random.default_rng(seed).integers(span, size=3000) + 2000.0
+    x = np.column_stack([year, year**2, (year - 2000) ** 2, year[:, None] == np.unique(year)[1:]])
+    assert list(Moments.of(x, np.ones(3000)).independent) == [0, 1, *range(3, span)]
 
 
 def test_a_gram_matrix_takes_weights_of_either_sign():
@@ -45,7 +53,7 @@ def test_a_gram_matrix_takes_weights_of_either_sign():
 
 
 @quick
-@given(st.floats(-1e12, 1e12), st.integers(0, 99))
+@given(st.floats(1e-100, 1e100), st.integers(0, 99))
 def test_moments_keep_a_constant_exact_and_a_years_digits(constant, seed):
     rng = np.random.default_rng(seed)
     noise, w = rng.normal(size=500), rng.random(500)

@@ -37,7 +37,7 @@ def test_the_logit_gives_its_own_probabilities(normalize):
 def test_probabilities_rise_and_match_new_rows(res):
     found = res.predict_proba(NEW)
     assert found[res.predict(NEW).sort_values().index].is_monotonic_increasing
-    gaps = (found - NEW.p).groupby(pd.qcut(found.rank(method="first"), 5)).mean()
+    gaps = (found - NEW.p).groupby(pd.qcut(found.rank(method="first"), 5, labels=False)).mean()
     assert gaps.abs().max() < 0.05
 
 
