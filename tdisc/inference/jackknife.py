@@ -50,10 +50,17 @@ def cluster_scores(regression: Regression, sums: Sums, groups: Array) -> Sums:
     solved = in_full(sums[left])
     for score, rows in zip(solved, _members(groups, left), strict=True):
         lift, own, axes, leverage = _hat(matrix[rows], curvature[rows], inverse)
-        move = lift @ inverse @ score
-        move += axes @ (_inflation(leverage) * (axes.T @ own @ move))
-        score += lift.T @ (own @ move)
+        score += lift.T @ _adjustment(lift @ inverse @ score, own, axes, leverage)
     return with_rows(adjusted, left, solved)
+
+
+def cluster_score(score: Array, own: Array, inverse: Array) -> Array:
+    """One cluster's score, adjusted, from its `own` information."""
+    return score + _adjustment(inverse @ score, own, *_axes(own, inverse))
+
+
+def _adjustment(move: Array, own: Array, axes: Array, leverage: Array) -> Array:
+    return own @ (move + axes @ (_inflation(leverage) * (axes.T @ own @ move)))
 
 
 def _members(groups: Array, wanted: Array) -> list[Array]:
@@ -68,9 +75,14 @@ def _hat(rows: Matrix, w: Array, inverse: Array) -> tuple[Array, Array, Array, A
     """A cluster in the few columns that vary in it: the map from theta to those, its information
     there, and the axes and eigenvalues of its hat matrix."""
     z, lift = rows.local()
-    own, whitening = (z.T * w) @ z, root(lift @ inverse @ lift.T)
+    own = (z.T * w) @ z
+    return lift, own, *_axes(own, lift @ inverse @ lift.T)
+
+
+def _axes(own: Array, inverse: Array) -> tuple[Array, Array]:
+    whitening = root(inverse)
     leverage, axes = np.linalg.eigh(whitening.T @ own @ whitening)
-    return lift, own, whitening @ axes, leverage
+    return whitening @ axes, leverage
 
 
 def resting_on_one(sample: Sample, groups: Array | None, leverage: Array) -> Array:

@@ -73,7 +73,7 @@ class PartitionedResults(DaskResults):
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        sampled = "degrees of freedom" + " and the clusters' leverage" * bool(
+        sampled = "degrees of freedom" + " and smaller clusters' leverage" * bool(
             self.design.schema.groups
         )
         note = f"The estimates, their errors and the figures in sample use all {self.nobs:,} rows."

@@ -20,13 +20,13 @@ from tdisc.numerics.arrays import Array
 from tdisc.numerics.equations import Equations
 from tdisc.numerics.families import GAUSSIAN
 from tdisc.numerics.glm import Point
+from tdisc.partitioned import leverage
 from tdisc.partitioned.estimates import Solved
 from tdisc.partitioned.points import on_partition
 from tdisc.partitioned.source import Part, Source, by_cluster, pinned
 from tdisc.partitioned.threshold import Cut
 
 _PLAIN = 1e-9  # a pilot with this p-value leaves nothing for the other rows to show
-_FLOOR = 1e-9  # of the mean curvature: separation leaves some directions with none
 
 #: Makes blocks of equations on a partition's rows. Their breads are not used.
 Blocks = Callable[[Sample], list[Equations]]
@@ -50,11 +50,15 @@ class WholeUncertainty(Uncertainty):
         source, parts, blocks = self.source, self._with_threshold, self._blocks()
         n, k, kind = source.n, len(source.standing.matrix.free), self.cov_type
         if (groups := source.pilot.groups) is not None:
-            sums = source.in_order(source.total(partial(_by_cluster, blocks), "standard errors"))
+            leave_out = kind in LEAVE_OUT
+            large = leverage.largest(source) if leave_out else {}
+            found, grams = source.total(partial(_by_cluster, blocks, large), "standard errors")
             ends = np.cumsum([part.bread.shape[1] for part in parts])[:-1]
-            parts = [_with_own_leverage(part) for part in parts]
-            cov = over_cluster_sums(parts, np.split(sums, ends, axis=1), groups, kind in LEAVE_OUT)
-            return cov if kind in LEAVE_OUT else cov * (n - 1) / (n - k)
+            sums = np.split(source.in_order(found), ends, axis=1)
+            if leave_out:
+                parts = [*map(partial(leverage.apply, groups), parts, sums, grams)]
+            cov = over_cluster_sums(parts, sums, groups, leave_out)
+            return cov if leave_out else cov * (n - 1) / (n - k)
         breads = [None if part.known is not None else part.bread for part in parts]
         task = partial(_by_row, blocks, breads, "HC3" if kind in LEAVE_OUT else "HC0")
         cov = source.total(task, "standard errors") * (n / (n - k) if kind == "HC1" else 1)
@@ -92,17 +96,6 @@ class WholeUncertainty(Uncertainty):
         return Noise(noise.variance / copies, cumulant)
 
 
-def _with_own_leverage(part: Equations) -> Equations:
-    """A cluster's leverage is its share of the pilot's information, not of all the rows'.
-
-    Only then is it exactly 1 in the cluster's own fixed effect, which the jackknife must skip.
-    """
-    if (own := part.regression) is None:
-        return part
-    inverse = own.matrix.invert(own.matrix.gram(own.curvature + _FLOOR * own.curvature.mean()))
-    return replace(part, regression=replace(own, inverse=inverse))
-
-
 def _of_point(point: Point, inverse: Array | None = None) -> Blocks:
     local, names = on_partition(point), ("inverse", "stepper")
     whole = {x: getattr(point, x) for x in names if x in vars(point)}
@@ -127,10 +120,11 @@ def _by_row(blocks: list[Blocks], breads: list[Array | None], kind: str, part: P
     )
 
 
-def _by_cluster(blocks: list[Blocks], part: Part) -> Any:
+def _by_cluster(blocks: list[Blocks], large: dict[Any, int], part: Part) -> Any:
     assert part.groups is not None
-    sums = [cluster_sums(e, part.groups) for block in blocks for e in block(part)]
-    return by_cluster(part, np.hstack(sums))
+    equations = [e for block in blocks for e in block(part)]
+    sums = np.hstack([cluster_sums(e, part.groups) for e in equations])
+    return by_cluster(part, sums), tuple(leverage.grams(e, part, large) for e in equations)
 
 
 def score_test(source: Source, pilot: Sample) -> float:

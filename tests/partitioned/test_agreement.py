@@ -7,6 +7,7 @@ import statsmodels.formula.api as smf
 from large_frames import FORMULA, both, customers, partitioned, split
 
 import tdisc
+from tdisc.partitioned import leverage
 
 DATA = customers()
 SORTED = partitioned(DATA.sort_values(["y", "g"]))
@@ -134,11 +135,15 @@ def test_labels_and_categories_that_differ_between_partitions():
     pd.testing.assert_frame_equal(lazy.wald_test_terms(), eager.wald_test_terms(), rtol=0.1)
 
 
-def test_fixed_effects_within_large_clusters():
-    """Each cluster's leverage in its own effect is 1, which a sampled figure would just miss."""
+@pytest.mark.parametrize(("effects", "exact"), [("firm", 0), ("firm", 3), ("region^g", 50)])
+def test_fixed_effects_within_large_clusters(effects, exact, monkeypatch):
+    """A cluster's leverage is 1 in its own effect, and nearly so in a region that it dominates."""
+    monkeypatch.setattr(leverage, "_CLUSTERS", exact)
     frame = DATA.assign(firm=np.minimum(DATA.firm // 4, 10))
+    frame.loc[frame.index % 150 == 0, "firm"] = 11
+    frame["region"] = frame.firm // 2
     lazy, eager = (
-        tdisc.fit("y ~ x1 + x2 | firm", rows, method="logit", groups="firm").bse[["x1", "x2"]]
+        tdisc.fit(f"y ~ x1 + x2 | {effects}", rows, method="logit", groups="firm").bse[["x1", "x2"]]
         for rows in (partitioned(frame), frame)
     )
-    np.testing.assert_allclose(lazy, eager, rtol=0.03)
+    np.testing.assert_allclose(lazy, eager, rtol=0.001 if exact == 50 else 0.03)
