@@ -82,7 +82,7 @@ def test_the_scorer_is_not_misled_by_another_scorer_in_the_same_dict(model):
 
 
 def test_the_scorer_takes_weights_with_and_without_routing():
-    w, grid = np.random.default_rng(0).uniform(0.1, 3, len(Y)), {"C": [1.0]}
+    w, grid = np.random.default_rng(0).uniform(0.1, 3, len(Y)), {"fit_intercept": [True]}
     search = GridSearchCV(LogisticRegression(), grid, scoring=top_tau_scorer(), cv=2)
     plain = search.fit(X, Y, sample_weight=w).best_score_
     with config_context(enable_metadata_routing=True):
