@@ -7,6 +7,7 @@ With information J, leaving out a unit with score u and information J_u moves th
 import numpy as np
 
 from tdisc.core.sample import Sample
+from tdisc.inference.wide_clusters import WideClusters
 from tdisc.numerics.arrays import Array
 from tdisc.numerics.cholesky import root
 from tdisc.numerics.cluster_sums import Sums, dots, in_full, times, with_rows
@@ -47,8 +48,11 @@ def cluster_scores(regression: Regression, sums: Sums, groups: Array) -> Sums:
             left = np.flatnonzero(last > _TOLERANCE * (size + size.mean()))
             if not len(left):
                 return adjusted
-    solved = in_full(sums[left])
+    solved, wide = in_full(sums[left]), WideClusters(matrix, curvature)
     for score, rows in zip(solved, _members(groups, left), strict=True):
+        if wide.includes(rows):
+            score[:] = wide.adjusted(score, rows)
+            continue
         lift, own, axes, leverage = _hat(matrix[rows], curvature[rows], inverse)
         score += lift.T @ _adjustment(lift @ inverse @ score, own, axes, leverage)
     return with_rows(adjusted, left, solved)
@@ -106,8 +110,11 @@ def resting_on_one(sample: Sample, groups: Array | None, leverage: Array) -> Arr
     sums = matrix[rows].group_sums(w[rows], units)
     moves = sums @ inverse
     has_dummy = np.vecdot(moves, sums) > (1 - _NOTHING) * np.bincount(units, w[rows])
-    directions = [moves[has_dummy].T]
+    directions, wide = [moves[has_dummy].T], WideClusters(matrix, w)
     for rows in _members(groups, suspects[totals[suspects] - has_dummy > _SUSPECT]):
+        if wide.includes(rows):
+            directions.append(wide.own_direction(rows))
+            continue
         lift, own, axes, leverage = _hat(matrix[rows], w[rows], inverse)
         directions.append((lift @ inverse).T @ (own @ axes[:, leverage > 1 - _NOTHING]))
     return matrix.involves(np.hstack(directions), sample.tame_moments.sd)

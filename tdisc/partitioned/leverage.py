@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from tdisc.inference import jackknife
+from tdisc.inference.wide_clusters import floored
 from tdisc.numerics.arrays import Array
-from tdisc.numerics.equations import Equations, Regression
+from tdisc.numerics.equations import Equations
 from tdisc.partitioned.source import Part, Source
 
 _CLUSTERS, _CELLS = 50, 2_000_000  # the most clusters, and numbers, that a partition sends back
-_FLOOR = 1e-9  # of the mean curvature: separation leaves some directions with none
 _ALL = -1  # stands for all the clusters together
 
 
@@ -32,7 +32,7 @@ def grams(equations: Equations, part: Part, large: dict[Any, int]) -> dict[int, 
     if (own := equations.regression) is None or not large:
         return {}
     assert part.labels is not None
-    curvature = _floored(own)
+    curvature = floored(own.curvature)
     found = {_ALL: own.matrix.gram(curvature)}
     for group in np.flatnonzero(part.labels.isin(large)):
         rows = np.flatnonzero(part.groups == group)
@@ -53,11 +53,7 @@ def apply(groups: Array, equations: Equations, sums: Array, totals: dict[int, Ar
         inverse = own.matrix.invert(totals[_ALL])
         for code in large:
             sums[code] = jackknife.cluster_score(sums[code], totals[code], inverse)
-    curvature = _floored(own)
+    curvature = floored(own.curvature)
     inverse = own.matrix.invert(own.matrix.gram(curvature))
     others = replace(own, curvature=curvature * ~np.isin(groups, large), inverse=inverse)
     return replace(equations, regression=others)
-
-
-def _floored(regression: Regression) -> Array:
-    return regression.curvature + _FLOOR * regression.curvature.mean()
