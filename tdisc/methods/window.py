@@ -9,7 +9,7 @@ coefficients. As the window narrows, the first equation becomes the first-order 
 the best half-space.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -37,6 +37,7 @@ _FLOOR = 0.15
 _NOISE_PER_UNIT = 3.0  # a row's noise in log odds at a usual rate; it gives an amount its unit
 _SHARPER = 8.0  # the threshold's logistic K is this much narrower than the window
 _LONGEST_STEP = 1.5  # windows by which a Newton step may move a row
+_FIRST_STEP = 4.0  # the same from a subsample's solution, whose own window is wider
 _OVERSHOT = 0.7  # a step is halved if it ends on this share of its first slope, reversed
 
 
@@ -149,17 +150,14 @@ class Window:
         return Boundary(b, g, rows, density)
 
     def fit(
-        self, glm: Glm, start: Array, tolerance: float, distant: bool = False
+        self, glm: Glm, start: Array, tolerance: float, first: Array | None = None
     ) -> tuple["WindowPoint", bool]:
-        return newton(self._first(glm, start, distant), tolerance)
+        """`first` stands in for the inverse Jacobian in the first step."""
+        return newton(self._stepped(glm, start, first), tolerance)
 
-    def _first(self, glm: Glm, start: Array, distant: bool) -> "WindowPoint":
-        """From a `distant` start, it takes a step of Fisher's scoring, with the window held still.
-
-        What the window's movement adds there is mostly noise, which is gone further on.
-        """
+    def _stepped(self, glm: Glm, start: Array, stepper: Array | None) -> "WindowPoint":
         here = WindowPoint.at(self, glm, start, glm.matrix @ start)
-        return here.advanced(here.inverse @ here.gradient) if distant else here
+        return here if stepper is None else here.advanced(stepper @ here.gradient, _FIRST_STEP)
 
 
 @dataclass(frozen=True, eq=False)
@@ -264,14 +262,27 @@ class WindowPoint(Point):
         variances = sample.leverage * (ratio * usual * sample.tame_w.sum() / subsample.tame_w.sum())
         return Window(window.tau, window.h * ratio**0.25, window.unit, variances, sample.w)
 
-    def advanced(self, step: Array) -> "WindowPoint":
+    def scoring(self, window: Window) -> Array | None:
+        """From this subsample, the inverse information of the whole sample in its own `window`.
+
+        Far from the solution it makes a better step than the Jacobian, in which the window's
+        movement adds mostly noise. None if the subsample knows too little of some rows.
+        """
+        ratio, own = (window.h / self.window.h) ** 4, self.window
+        if own.variances.max() > own.h**2:
+            return None
+        narrower = replace(own, h=window.h, variances=own.variances * ratio)
+        point = WindowPoint.at(narrower, self.glm, self.theta, self.index, self.boundary.b)
+        return point.inverse * (own.counted.sum() / window.counted.sum())
+
+    def advanced(self, step: Array, longest: float = _LONGEST_STEP) -> "WindowPoint":
         """The equations have no objective, so a step is kept short, and halved if it overshoots."""
         move, narrowness = self.glm.matrix @ step, self.window.inverse_widths
         length = 1.0
-        if max(move.max(), -move.min()) > _LONGEST_STEP * self.window.h:
+        if max(move.max(), -move.min()) > longest * self.window.h:
             # Rows far outside the window may move further, in proportion.
             room = np.maximum(1 / narrowness, np.abs(self.index - self.boundary.b) / 2)
-            length /= max(1.0, np.max(np.abs(move) / room) / _LONGEST_STEP)
+            length /= max(1.0, np.max(np.abs(move) / room) / longest)
         rows, density = self.boundary.rows, self.boundary.density
         shift = float(move[rows] @ density / (density.sum() + 1e-100))
         for _ in range(5):

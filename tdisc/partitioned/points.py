@@ -74,12 +74,12 @@ class WholeWindow(Window):
     """A window on the pilot's rows that solves the equations of all the rows."""
 
     def fit(
-        self, glm: Glm, start: Array, tolerance: float, distant: bool = False
+        self, glm: Glm, start: Array, tolerance: float, first: Array | None = None
     ) -> tuple[WindowPoint, bool]:
         assert isinstance(glm, WholeGlm)
         # Steps on the pilot cost no pass, so they go first, as far as its own noise allows.
         near, settled = super().fit(
-            glm.model(glm.source.standing), start, glm.source.n / len(glm.y), distant=distant
+            glm.model(glm.source.standing), start, glm.source.n / len(glm.y), first
         )
         start = near.theta if settled else start
         return newton(_WholePoint.at(self, glm, start, glm.matrix @ start), SETTLED)

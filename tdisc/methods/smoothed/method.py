@@ -98,11 +98,11 @@ class Smoothed(Method):
         self, sample: Sample, glm: Glm, window: Window, best: WindowPoint, rivalled: bool
     ) -> WindowedEstimate:
         """From the `best` of a basin, the solution for all the rows."""
-        start, kernel = best.theta, KERNELS[self.kernel]
-        if distant := glm is not best.glm:
+        start, first, kernel = best.theta, None, KERNELS[self.kernel]
+        if glm is not best.glm:
             theta = best.glm.matrix.uncentered(start)
-            start = sample.matrix.centered(theta[0], theta[1:])
-        estimate = WindowedEstimate.solved(sample, glm, window, start, distant)
+            start, first = sample.matrix.centered(theta[0], theta[1:]), best.scoring(window)
+        estimate = WindowedEstimate.solved(sample, glm, window, start, first)
         bandwidth = self.bandwidth or estimate.bandwidth / kernel.width
         if self.bandwidth is not None or self.kernel != estimate.kernel:
             h = bandwidth * kernel.width * spread(sample, estimate.scorer.coef)

@@ -39,9 +39,9 @@ class WindowedEstimate(Estimate):
 
     @classmethod
     def solved(
-        cls, sample: Sample, glm: Glm, window: Window, start: Array, distant: bool = False
+        cls, sample: Sample, glm: Glm, window: Window, start: Array, first: Array | None = None
     ) -> "WindowedEstimate":
-        point, converged = window.fit(glm, start, _SETTLED[sample.n > _LARGE], distant=distant)
+        point, converged = window.fit(glm, start, _SETTLED[sample.n > _LARGE], first)
         theta = glm.matrix.uncentered(point.theta)
         complete = separation.is_complete(sample, point.index)
         return cls(
