@@ -26,12 +26,13 @@ class Cell:
     width: float
     hanging: float = 0.0
     lines: int = 1
+    heading: bool = False
 
     @classmethod
     def of(cls, text: str, room: float, align: str) -> "Cell":
         """Text that is wider than `room` is wrapped. A number never is."""
         if isinstance(text, Heading):
-            return cls(rf"\rlap{{\itshape {escape(text)}}}", 0.0)
+            return cls(rf"\rlap{{\itshape {escape(text)}}}", 0.0, heading=True)
         if isinstance(text, Numeric) or width(text) <= room:
             return cls(escape(text), width(text), hanging(text))
         room = max(room, min(max(width(word.strip()) for word in words(text)), _LONGEST_WORD))

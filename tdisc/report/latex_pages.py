@@ -144,18 +144,23 @@ def _pieces(table: Table) -> Iterator[Grid]:
 
 
 def _paged(size: Size, grid: Grid, lines: float) -> list[Page]:
-    """The grid cut between entries, since a tabular cannot break across pages."""
+    """The grid cut between entries, since a tabular cannot break across pages.
+
+    A panel that is cut repeats its heading, or a baseline's figures would pass for the rule's.
+    """
     header, *sections = grid.sections
     pages: list[list[list[Entry]]] = []
-    used = math.inf
+    used, heading = math.inf, list[Entry]()
     for section in sections:
         tall = sum(map(height, section)) + 1
         for position, entry in enumerate(section):
-            # A section that fills less than half a page is not cut.
-            needed = tall if not position and tall < lines / 2 else height(entry)
+            opens = entry[0][0].heading
+            heading = [entry] if opens else heading
+            # A panel that fits a page is not cut, and nor is a section that fits half of one.
+            needed = tall if not position and tall < lines / (1 if opens else 2) else height(entry)
             if used + needed > max(lines, size.lines / 2):
-                pages.append([[]])
-                used = sum(map(height, header)) + 2
+                pages.append([[] if opens or section is sections[-1] else [*heading]])
+                used = sum(map(height, [*header, *pages[-1][0]])) + 2
             elif not position:
                 pages[-1].append([])
                 used += 1

@@ -110,3 +110,16 @@ def test_a_shortened_line_keeps_its_values(power, relative):
     assert float(short.cells[0]) * unit == pytest.approx(coef, abs=0.051 * size)
     assert 0 < float(short.beneath[0].strip("()")) * unit == pytest.approx(error, abs=0.051 * size)
     assert len(short.cells[0]) <= len("-100.00")  # 99.999 gains a digit as it is rounded
+
+
+@pytest.mark.parametrize("count", [24, 45])
+def test_every_page_of_a_long_table_says_which_panel_it_shows(count):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(1500, count))).add_prefix("a_rather_long_name_")
+    frame["y"] = frame.iloc[:, 0] + rng.logistic(size=1500) > 1
+    fits = [tdisc.fit("y ~ .", frame, tau=tau, method="lda") for tau in (0.1, 0.2, 0.3, 0.4)]
+    pages = tdisc.table(fits, cv=None, stars=True).as_latex().split(r"\toprule")[1:]
+    shown = [page.partition("rather")[0] for page in pages if "rather" in page]
+    assert len(shown) > 1
+    assert all("Panel" in top for top in shown)
+    assert "Panel A" in shown[0] and "Panel B" in shown[-1]
