@@ -13,7 +13,7 @@ from tdisc.core.sample import Sample
 from tdisc.core.scorers import Linear, Scorer
 from tdisc.methods.base import Candidate
 from tdisc.methods.effects import rescored
-from tdisc.numerics.arrays import Array, row_sums, take_rows
+from tdisc.numerics.arrays import Array, generic, row_sums, take_rows
 
 _WITNESSES = 10  # folds whose rules are compared with each other; more would tell little more
 _ROUNDING = 1e-12  # of a sum of shares
@@ -165,7 +165,7 @@ def _scores(scorer: Scorer, fitted: Sample, x: Array) -> Array:
         return scores
     for columns in fitted.categories:
         seen, new, coef = fitted.x[:, columns], x[:, columns], scorer.coef[columns]
-        mix = np.sin((columns + 1.0) ** 2)  # gives each level a number of its own
+        mix = generic(fitted.p)[columns]  # gives each level a number of its own
         unseen = ~np.isin(row_sums(new, mix), row_sums(seen, mix))
         if unseen.any():
             typical = metrics.threshold(row_sums(seen, coef), 0.5, fitted.w)

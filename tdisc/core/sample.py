@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tdisc.numerics.arrays import Array, row_sums, take_rows
+from tdisc.numerics.arrays import Array, generic, row_sums, take_rows
 from tdisc.numerics.bands import Banded
 from tdisc.numerics.families import GAUSSIAN, LOGISTIC, Family
 from tdisc.numerics.far_rows import fade, far_bounds
@@ -198,7 +198,7 @@ class Sample:
     def keys(self, mean: float, sd: float) -> Array:
         """What `order` sorts, but for the clusters. It takes the outcome's mean and spread."""
         moments = self.tame_moments
-        mix = np.sin(np.arange(1.0, self.p + 1) ** 2) / np.where(moments.varies, moments.sd, np.inf)
+        mix = generic(self.p) / np.where(moments.varies, moments.sd, np.inf)
         key = row_sums(self.x, mix) - moments.mean @ mix
         key = np.arctan(key) + STRATUM_GAP * self.stratum + 1e-9 * self.w
         if not self.binary:
@@ -213,7 +213,7 @@ class Sample:
             yield 7e-9, self.assignment.propensity
             controls = self.assignment.controls
             spread = np.ptp(controls, axis=0)
-            mix = np.sin(np.arange(1.0, len(spread) + 1) ** 2) / np.where(spread, spread, np.inf)
+            mix = generic(len(spread)) / np.where(spread, spread, np.inf)
             yield 1e-6, row_sums(controls - controls.min(axis=0), mix)
 
     def take(self, rows: Array, counts: Array | None = None) -> "Sample":

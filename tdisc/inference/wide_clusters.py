@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tdisc.numerics.arrays import Array
+from tdisc.numerics.arrays import Array, generic
 from tdisc.numerics.matrix import Matrix
 
 _COLUMNS, _SHARE = 200, 1 / 6  # in fewer columns, or a smaller share of them, H is quicker
@@ -59,7 +59,7 @@ class WideClusters:
     def own_direction(self, rows: Array) -> Array:
         """A column that mixes all the directions which rest on the cluster, or no column."""
         inverse, information = self._inverse_without(rows, _TRACE), self._information
-        push = np.sqrt(information.diagonal()) * np.sin(np.arange(1.0, len(inverse) + 1) ** 2)
+        push = np.sqrt(information.diagonal()) * generic(len(inverse))
         for _ in range(_POWER):
             direction = _TRACE * (inverse @ push)
             push = information @ direction

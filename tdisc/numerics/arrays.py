@@ -23,6 +23,11 @@ def blocks(rows: int, columns: int = _TEMPORARIES) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, rows, step))
 
 
+def generic(*shape: int) -> Array:
+    """Fixed numbers in no rational relation, so that a mix by them ties no points of a grid."""
+    return np.sin(np.arange(1.0, np.prod(shape) + 1) ** 2).reshape(shape)
+
+
 def take_rows(x: Array, rows: Array) -> Array:
     """`x[rows]` for integer positions, keeping each column contiguous."""
     return x.T.take(rows, axis=1).T if isinstance(x, np.ndarray) else x[rows]

@@ -11,7 +11,8 @@ from tdisc.methods.exact import Exact
 from tdisc.methods.halfspace.branch_and_bound import branch_and_bound
 from tdisc.methods.halfspace.cell import separate
 from tdisc.methods.halfspace.integer_program import solve_program
-from tdisc.methods.halfspace.problem import Budget, Problem, Solution, generic
+from tdisc.methods.halfspace.problem import Budget, Problem, Solution
+from tdisc.numerics.arrays import generic
 from tdisc.numerics.sphere import unit
 
 

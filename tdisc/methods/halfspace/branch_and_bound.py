@@ -14,8 +14,8 @@ from itertools import count, product
 
 import numpy as np
 
-from tdisc.methods.halfspace.problem import TOLERANCE, Budget, Problem, Solution, generic
-from tdisc.numerics.arrays import Array
+from tdisc.methods.halfspace.problem import TOLERANCE, Budget, Problem, Solution
+from tdisc.numerics.arrays import Array, generic
 
 _FLAT = 1e-10  # standard deviations within which points count as lying in a hyperplane
 _NARROWEST = 1e-13  # a cone that double precision cannot usefully halve

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution, generic
-from tdisc.numerics.arrays import Array, take_rows
+from tdisc.methods.halfspace.problem import TOLERANCE, Problem, Solution
+from tdisc.numerics.arrays import Array, generic, take_rows
 from tdisc.numerics.sphere import unit
 
 _NEAREST = 24  # points on each side of a gap among which a wall of the cell is sought

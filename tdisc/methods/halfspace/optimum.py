@@ -14,9 +14,9 @@ from tdisc.methods.contest import Contest
 from tdisc.methods.halfspace.branch_and_bound import branch_and_bound, within_reach
 from tdisc.methods.halfspace.cell import centered
 from tdisc.methods.halfspace.local_search import improve
-from tdisc.methods.halfspace.problem import Budget, Problem, Solution, generic
+from tdisc.methods.halfspace.problem import Budget, Problem, Solution
 from tdisc.methods.lda import least_squares_direction
-from tdisc.numerics.arrays import Array
+from tdisc.numerics.arrays import Array, generic
 from tdisc.numerics.sphere import unit
 
 _SWEPT = 2  # dimensions up to which the optimum takes no search and no time limit

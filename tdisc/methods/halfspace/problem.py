@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tdisc.core.sample import Sample
-from tdisc.numerics.arrays import Array, row_sums, take_rows
+from tdisc.numerics.arrays import Array, generic, row_sums, take_rows
 
 #: Values closer than this, in rows of average weight, are equal.
 TOLERANCE = 1e-7
@@ -125,8 +125,3 @@ class Budget:
     @property
     def left(self) -> float:
         return self.seconds - max(self.work, time.monotonic() - self.started)
-
-
-def generic(*shape: int) -> Array:
-    """Fixed numbers in no rational relation, for directions that tie no points of a grid."""
-    return np.sin(np.arange(1.0, np.prod(shape) + 1) ** 2).reshape(shape)
